@@ -1,0 +1,76 @@
+// Builds dist/. Each step runs only when its sources have changed since it last ran.
+import { createHash } from 'node:crypto';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** @typedef {{ name: string, sources: RegExp, run: (root: string, files: string[]) => Promise<void> }} Step */
+
+/** @type {Step[]} */
+const steps = [
+  { name: 'node', sources: /^(?!src\/web\/page\/).*\.ts$/, run: compileForNode },
+  { name: 'workflows', sources: /^src\/(workflows|engine|spec)\//, run: bundleWorkflows },
+  { name: 'python', sources: /^worker\/.*\.py$/, run: copyFiles },
+  { name: 'page', sources: /^src\/(web\/page|spec)\//, run: bundlePage },
+];
+
+/** @param {string} root */
+export async function build(root) {
+  const files = ['src', 'worker', 'scripts'].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => /\.(tsx?|py|css|html|svg|mjs)$/.test(name))
+      .map((name) => `${folder}/${name}`),
+  );
+  mkdirSync(join(root, 'dist/.stamps'), { recursive: true });
+  for (const step of steps) {
+    const sources = files.filter((file) => step.sources.test(file)).toSorted();
+    const hash = createHash('sha256');
+    for (const file of [...sources, 'package.json', 'scripts/build.mjs']) {
+      hash.update(file).update(readFileSync(join(root, file)));
+    }
+    const stamp = hash.digest('hex');
+    const stampFile = join(root, 'dist/.stamps', step.name);
+    if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) continue;
+    await step.run(root, sources);
+    writeFileSync(stampFile, stamp);
+  }
+}
+
+/** @type {Step['run']} */
+async function compileForNode(root, files) {
+  const esbuild = await import('esbuild');
+  await esbuild.build({
+    absWorkingDir: root,
+    entryPoints: files,
+    outdir: 'dist',
+    outbase: '.',
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+    // `import()` becomes a lazy `require`, which is quicker and also works inside jest.
+    supported: { 'dynamic-import': false },
+    logLevel: 'warning',
+  });
+  if (files.includes('src/cli/main.ts')) chmodSync(join(root, 'dist/src/cli/main.js'), 0o755);
+}
+
+/** @type {Step['run']} */
+async function bundleWorkflows(root, files) {
+  if (!files.includes('src/workflows/index.ts')) return;
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(root, 'dist/src/workflows/index.js'),
+    logger: new DefaultLogger('ERROR'),
+  });
+  writeFileSync(join(root, 'dist/workflow-bundle.js'), code);
+}
+
+/** @type {Step['run']} */
+async function copyFiles(root, files) {
+  for (const file of files) cpSync(join(root, file), join(root, 'dist', file));
+}
+
+/** @type {Step['run']} */
+async function bundlePage(root, files) {
+  if (!files.includes('scripts/build-page.mjs') && !existsSync(join(root, 'scripts/build-page.mjs'))) return;
+  await (await import(join(root, 'scripts/build-page.mjs'))).buildPage(root);
+}

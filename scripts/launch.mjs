@@ -1,0 +1,37 @@
+// The entry of every npm script. It needs only Node, and installs and builds whatever is missing first.
+import { spawnSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const require = createRequire(import.meta.url);
+
+function installPackages() {
+  const installed = join(root, 'node_modules/.package-lock.json');
+  if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
+  console.error('Installing packages…');
+  // Standard output belongs to the command, which may be printing JSON.
+  const { status } = spawnSync('npm', ['ci', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: [0, 2, 2] });
+  if (status !== 0) process.exit(1);
+}
+
+/** @type {Record<string, string>} */
+const programs = {
+  cli: 'dist/src/cli/main.js',
+  jest: 'node_modules/jest/bin/jest.js',
+  bench: 'dist/scripts/bench/main.js',
+};
+
+const [name = 'build', ...args] = process.argv.slice(2);
+installPackages();
+await (await import('./build.mjs')).build(root);
+
+const program = programs[name];
+if (program !== undefined) {
+  // In this process, so that signals reach the program itself.
+  const path = join(root, program);
+  process.argv = [process.execPath, path, ...(name === 'cli' && args.length === 0 ? ['standalone'] : args)];
+  require(path);
+}

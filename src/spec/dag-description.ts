@@ -1,0 +1,54 @@
+import type { DagSpec } from './dag-spec.js';
+import type { ScheduleSpec } from './schedule-spec.js';
+
+/** All that loading a file tells about one DAG. Registration keeps it in the store; only `spec` enters a run. */
+export interface DagDescription {
+  spec: DagSpec;
+  schedule: ScheduleSpec;
+  language: 'typescript' | 'python';
+  /** Relative to the DAG folder. */
+  file: string;
+  line?: number;
+  /** Where the DAG was declared, equal for every file that imports the same declaration. */
+  origin?: string;
+  description?: string;
+  tags: string[];
+  owners: string[];
+  params?: Record<string, ParamSpec>;
+  tasks: Record<string, TaskDescription>;
+  /** Whose meaning a Python file gets. `either` stays paused until a person has seen both dates. */
+  airflowVersion?: 2 | 3 | 'either';
+  /** What a person should know although the DAG runs. */
+  warnings?: string[];
+}
+
+export interface TaskDescription {
+  /** For display: `bash`, `sensor`, `BashOperator`. */
+  operator: string;
+  owner: string;
+  description?: string;
+  email?: { to: string[]; onFailure: boolean; onRetry: boolean };
+  outlets?: string[];
+}
+
+export interface ParamSpec {
+  /** JSON Schema. */
+  schema: Record<string, unknown>;
+  /** Left out when a run must supply the value. */
+  default?: unknown;
+  description?: string;
+}
+
+export interface LoadError {
+  /** Relative to the DAG folder. */
+  file: string;
+  line?: number;
+  /** When one DAG of the file is at fault and its id is known. */
+  dagId?: string;
+  message: string;
+}
+
+export interface LoadResult {
+  dags: DagDescription[];
+  errors: LoadError[];
+}

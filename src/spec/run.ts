@@ -1,0 +1,123 @@
+import type { DagSpec } from './dag-spec.js';
+import type { AssetEvent, DataInterval } from './schedule-spec.js';
+import type { FinalState, RunState, RunType, TaskState } from './states.js';
+import type { StoredValue, XCom } from './values.js';
+
+/** The argument of a DAG's workflow. People give `conf` and `logicalDate`; dagtide's own callers fill in the rest. */
+export interface RunInput {
+  conf?: Record<string, unknown>;
+  logicalDate?: string;
+  /** `conf` as JSON text, which keeps big integers and key order. */
+  confJson?: string;
+  /** Set by the scheduler, which has then already admitted the run. */
+  planned?: { runType: RunType; dataInterval: DataInterval; runAfter: string; assetEvents?: AssetEvent[] };
+  /** The state that an earlier execution of the same run left: a `RunSnapshot`, and what to change in it. */
+  resume?: { snapshot: StoredValue; change?: RunChange; continued?: true };
+}
+
+/** Fixed when a run opens. Instants are ISO 8601 in UTC. */
+export interface RunInfo {
+  dagId: string;
+  runId: string;
+  runType: RunType;
+  logicalDate: string;
+  dataInterval: DataInterval;
+  runAfter: string;
+  conf: StoredValue;
+  /** Temporal's first run id. It names the run's folder in the store, and outlives clearing. */
+  storeId: string;
+  /** The run counts against its DAG's scheduler, and tells it when it closes. */
+  tracked?: true;
+  /** The events that started it, as the JSON text of `AssetEvent[]`. */
+  assetEvents?: StoredValue;
+}
+
+export interface InstanceId {
+  taskId: string;
+  /** Absent for a task that is not mapped. In a selection, absent means every instance. */
+  mapIndex?: number;
+}
+
+export type RunChange =
+  | { kind: 'clear'; instances: InstanceId[] }
+  | { kind: 'mark'; instances: InstanceId[]; state: Exclude<FinalState, 'upstream_failed'> };
+
+/** Which of the tasks within its reach (`TaskSpec.skips`) a task skips. */
+export type SkipRequest =
+  /** A branch: every child but these and what lies below them. Empty skips all that it can reach. */
+  | { follow: string[] }
+  /** Exactly these. */
+  | { only: string[] };
+
+/** A pause within one try, during which the task holds no slot or process. Times are epoch milliseconds. */
+export interface Wait {
+  state: 'up_for_reschedule' | 'deferred';
+  /** For people: "until 06:00", "for approval". */
+  reason: string;
+  until?: number;
+  /** Ends early when a person answers. */
+  approval?: true;
+  /** Handed back to the task when it resumes. */
+  resume?: StoredValue;
+}
+
+export interface Approval {
+  approved: boolean;
+  by?: string;
+  note?: string;
+}
+
+export interface TryRecord {
+  try: number;
+  /** Absent while it lasts. */
+  state?: FinalState;
+  /** Epoch milliseconds. */
+  start: number;
+  end?: number;
+  error?: string;
+}
+
+export interface InstanceRecord {
+  state: TaskState | null;
+  tries: number;
+  /** The newest tries, oldest first. */
+  history?: TryRecord[];
+  /** Why it failed, from its last try or from the interpreter. */
+  error?: string;
+  xcoms?: XCom[];
+  /** Orders pushes within the run. */
+  pushedAt?: number;
+  skip?: SkipRequest;
+  /** Tries used before it was last cleared, which no longer count against `retries`. */
+  clearedAt?: number;
+  /** When the next try or poke is due, in epoch milliseconds. */
+  dueAt?: number;
+  /** The open try's current wait, and how many it has had. */
+  wait?: Wait & { count: number };
+  approval?: Approval;
+  /** What holds it back, when that is outside the run's own graph. */
+  blockedBy?: string;
+}
+
+/** A task has one instance until it expands, and keeps that one if its list is empty or never arrives. */
+export interface TaskRecord {
+  expanded?: true;
+  instances: InstanceRecord[];
+}
+
+/** A run's whole state: what continuing, clearing and every view start from. */
+export interface RunSnapshot {
+  version: 1;
+  run: RunInfo;
+  spec: DagSpec;
+  state: RunState;
+  /** Epoch milliseconds. */
+  start: number;
+  end?: number;
+  error?: string;
+  /** Set once the run has been told to stop; only teardowns start afterwards. */
+  cancelled?: true;
+  deadlineMissed?: true;
+  /** In the order of `spec.tasks`. */
+  tasks: TaskRecord[];
+}

@@ -1,0 +1,131 @@
+import type { LoadResult } from './dag-description.js';
+import type { RunEvent, TaskEvent } from './dag-spec.js';
+import type { Approval, RunInfo, SkipRequest, Wait } from './run.js';
+import type { AssetEvent } from './schedule-spec.js';
+import type { RunState, TaskState } from './states.js';
+import type { Connection, XComPage, XComQuery } from './values.js';
+
+/*
+ * A runner is a process that does one job at a time for a worker. They exchange these messages as lines of JSON.
+ * What the runner prints travels apart, and becomes the job's log.
+ */
+
+export type Job = ParseJob | TaskJob | CallbackJob;
+
+export interface DagFile {
+  /** Absolute. */
+  path: string;
+  /** Relative to the DAG folder. */
+  name: string;
+  /** What the file's language made of it: the path of compiled code, say. It changes when the code does. */
+  build?: string;
+}
+
+export interface ParseJob {
+  kind: 'parse';
+  file: DagFile;
+}
+
+/** One stretch of one try: from its start, or from a wait, to its end or its next wait. Times are epoch milliseconds. */
+export interface TaskCall {
+  run: RunInfo;
+  taskId: string;
+  mapIndex?: number;
+  tryNumber: number;
+  /** The try after which no retry follows. */
+  lastTry: number;
+  /** For each leaf of the mapped list's source, in order: the offset of this instance's element, or null for none. */
+  elements?: (number | null)[];
+  /** Answers given ahead. Look here before sending `pullXCom`. */
+  inputs?: { query: XComQuery; page: XComPage }[];
+  /** After a wait: when the try began, its waits so far, and what it left for itself. */
+  resumed?: { start: number; count: number; state?: Wait['resume']; approval?: Approval };
+}
+
+export interface TaskJob extends TaskCall {
+  kind: 'task';
+  file: DagFile;
+  /** The clock that waits and their timeouts go by. A test that skips waits moves it forward. */
+  now: number;
+}
+
+export type CallbackCall = { run: RunInfo; error?: string } & (
+  | { event: TaskEvent; taskId: string; mapIndex?: number; tryNumber: number; lastTry: number }
+  | { event: RunEvent; taskId?: undefined; failedTasks: string[] }
+);
+
+export type CallbackJob = CallbackCall & { kind: 'callback'; file: DagFile };
+
+export type TaskResult =
+  | { kind: 'success'; skip?: SkipRequest; assets?: Pick<AssetEvent, 'asset' | 'extra'>[] }
+  | { kind: 'skipped' }
+  /** `fatal` uses no retry. The runner has already printed the stack. */
+  | { kind: 'failed'; error: string; fatal?: true }
+  /** `wait.resume` is JSON text here. Pushes stay until the try ends. */
+  | { kind: 'wait'; wait: Wait }
+  /** The file no longer loads, or lacks the task. No task code ran, so it costs no try. */
+  | { kind: 'missing'; reason: string };
+
+export interface JobResults {
+  parse: LoadResult;
+  task: TaskResult;
+  callback: TaskResult;
+}
+
+/** Runs of any DAG of the project. With neither list, all of them. */
+export interface RunSelector {
+  dagId: string;
+  runIds?: string[];
+  logicalDates?: string[];
+  /** Only the newest run whose logical date is earlier than this, among those in `state` if that is given. */
+  before?: string;
+  state?: RunState;
+}
+
+export interface RunStates {
+  run: RunInfo;
+  state: RunState;
+  start: number;
+  end?: number;
+  /** `groups` lists every group that holds the task. `states` has one entry per instance. */
+  tasks: { taskId: string; groups: string[]; mapped: boolean; states: (TaskState | null)[] }[];
+}
+
+/** What a job may ask of its worker, as `[argument, answer]`. */
+export interface Requests {
+  /** From the job's own run. A task's pulls see its own pushes. */
+  pullXCom: [XComQuery, XComPage];
+  /** From the newest selected run that has a value. */
+  pullOtherXCom: [{ runs: RunSelector; query: XComQuery }, XComPage];
+  /** The text behind a reference, which never changes and so may be cached. */
+  readValue: [{ ref: string }, string];
+  /** `json: null` deletes. `length` is for a value that can be mapped over. */
+  pushXCom: [{ key: string; json: string | null; length?: number }, null];
+  /** Secret-looking variables and connections' secrets are masked from then on. */
+  getVariable: [{ key: string }, string | null];
+  /** `value: null` deletes. */
+  setVariable: [{ key: string; value: string | null; description?: string }, null];
+  getConnection: [{ connId: string }, Connection | null];
+  maskSecret: [{ value: string }, null];
+  /** With no `runId`, one is derived from the calling instance, so that a retry starts no second run. */
+  triggerRun: [
+    { dagId: string; runId?: string; logicalDate?: string; confJson?: string; reset?: boolean },
+    { runId: string; existed: boolean },
+  ];
+  readRuns: [RunSelector, RunStates[]];
+  /** Oldest first. */
+  readAssetEvents: [{ asset: string }, AssetEvent[]];
+}
+
+export type RequestName = keyof Requests;
+
+export type Ask = <Name extends RequestName>(name: Name, argument: Requests[Name][0]) => Promise<Requests[Name][1]>;
+
+export type WorkerMessage =
+  /** A runner that is reused prints `endMark` when the job is done, so that its log is known to be whole. */
+  { type: 'job'; job: Job; endMark: string } | { type: 'reply'; id: number; answer?: unknown; error?: string };
+
+export type RunnerMessage =
+  /** With no `id` it wants no reply, and a refusal fails the job. Requests are served in order. */
+  | { type: 'request'; id?: number; name: RequestName; argument: unknown }
+  | { type: 'done'; result: JobResults[keyof JobResults] };

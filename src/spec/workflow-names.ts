@@ -1,0 +1,16 @@
+/** dagtide's own workflow and activity types hold a colon, which no DAG or task id may. */
+export const OWN_PREFIX = 'dagtide:';
+
+export function runWorkflowId(dagId: string, runId: string): string {
+  return `${dagId}/${runId}`;
+}
+
+/** A run started from Temporal's CLI or UI has the caller's workflow id as its run id. */
+export function runIdOf(dagId: string, workflowId: string): string {
+  return workflowId.startsWith(`${dagId}/`) ? workflowId.slice(dagId.length + 1) : workflowId;
+}
+
+/** The Temporal task queue behind a task's `queue`. The project's name comes first, so projects never share one. */
+export function taskQueueOf(projectQueue: string, queue: string | undefined): string {
+  return queue === undefined || queue === 'default' ? projectQueue : `${projectQueue}:${queue}`;
+}

@@ -1,0 +1,29 @@
+/** A project's files: logs, large values, variables and registered DAGs. Keys are paths with `/`. */
+export interface Store {
+  /** The folder or `s3://` address, for messages. */
+  readonly location: string;
+  read(key: string): Promise<Buffer | undefined>;
+  /** Atomic, durable once it resolves, and readable by the owner alone. */
+  write(key: string, data: string | Buffer): Promise<void>;
+  /** Names directly under `folder`. */
+  list(folder: string): Promise<string[]>;
+  /** Removes a key, or a folder with all below it. */
+  remove(key: string): Promise<void>;
+  /** Appends to a log. Touches nothing before the first write, so a silent task costs no I/O. */
+  appendLog(key: string): LogWriter;
+  /** Up to `limit` bytes from `offset`, which counts from the end when negative. */
+  readLog(key: string, offset: number, limit: number): Promise<LogSlice | undefined>;
+}
+
+export interface LogWriter {
+  /** Await each write before the next. Followers see it within about a second. */
+  write(chunk: Buffer): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface LogSlice {
+  data: Buffer;
+  offset: number;
+  /** Of the whole log. */
+  size: number;
+}
