@@ -1,0 +1,23 @@
+/** One run's data interval in epoch milliseconds. Its logical date is `start`, and it is due at `end`. */
+export interface Slot {
+  start: number;
+  end: number;
+}
+
+/** A slot as people read it. Instants are ISO 8601 in UTC. */
+export interface PlannedRun {
+  logicalDate: string;
+  start: string;
+  end: string;
+  /** When the run starts. */
+  runAfter: string;
+}
+
+export function isoOf(instant: number): string {
+  return new Date(instant).toISOString();
+}
+
+export function plannedRunOf(slot: Slot): PlannedRun {
+  const [start, end] = [isoOf(slot.start), isoOf(slot.end)];
+  return { logicalDate: start, start, end, runAfter: end };
+}

@@ -1,0 +1,34 @@
+import type { DataInterval, ScheduleSpec } from '../spec/schedule-spec.js';
+import { isoOf, type Slot } from '../spec/scheduler-slot.js';
+import { Cron } from './cron.js';
+
+/** The data interval of a run that is triggered by hand at `atIso`. */
+export function manualInterval(schedule: ScheduleSpec, atIso: string): DataInterval {
+  const { start, end } = manualSlot(schedule, Date.parse(atIso));
+  return { start: isoOf(start), end: isoOf(end) };
+}
+
+function manualSlot({ timetable, timezone }: ScheduleSpec, at: number): Slot {
+  switch (timetable.kind) {
+    case 'cronDataInterval': {
+      const cron = new Cron(timetable.cron, timezone);
+      const end = cron.atOrBefore(at);
+      const start = cron.before(end);
+      return Number.isFinite(start) ? { start, end } : { start: at, end: at };
+    }
+    case 'deltaDataInterval':
+      return { start: at - timetable.everyMs, end: at };
+    case 'cronTrigger':
+    case 'deltaTrigger':
+      return { start: at - timetable.intervalMs, end: at };
+    case 'events': {
+      const dates = timetable.restrictToEvents ? timetable.dates.map((date) => Date.parse(date)) : [];
+      dates.sort((a, b) => a - b);
+      const event = dates.findLast((date) => date <= at) ?? dates[0] ?? at;
+      return { start: event, end: event };
+    }
+    case 'none':
+    case 'once':
+      return { start: at, end: at };
+  }
+}

@@ -1,0 +1,26 @@
+import { FixedOffsetZone, IANAZone, type Zone } from 'luxon';
+import { DagtideError } from '../spec/errors.js';
+
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+/** An IANA zone, `UTC`, or a fixed offset such as `+05:30`. Never the machine's own zone. */
+export function zoneOf(name: string): Zone {
+  const zone = FixedOffsetZone.parseSpecifier(/^[+-]/.test(name) ? `UTC${name}` : name) ?? IANAZone.create(name);
+  if (!zone.isValid) {
+    throw new DagtideError('invalid', `"${name}" is not a time zone. Use an IANA name such as "Europe/Berlin".`);
+  }
+  return zone;
+}
+
+/** What the zone's clocks read at an instant, as milliseconds in UTC would. */
+export function wallClock(instant: number, zone: Zone): number {
+  return instant + Math.round(zone.offset(instant) * MINUTE_MS);
+}
+
+/** As in Airflow, a reading that occurs twice is the second, and one that a clock change erased moves forward. */
+export function instantOf(wall: number, zone: Zone): number {
+  const withOffsetAt = (time: number): number => wall - (wallClock(time, zone) - time);
+  const later = withOffsetAt(wall + DAY_MS);
+  return wallClock(later, zone) === wall ? later : withOffsetAt(wall - DAY_MS);
+}
