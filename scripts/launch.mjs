@@ -24,6 +24,13 @@ const programs = {
   bench: 'dist/scripts/bench/main.js',
 };
 
+/** @type {Record<string, (args: string[]) => string[]>} */
+const argumentsFor = {
+  cli: (args) => (args.length === 0 ? ['standalone'] : args),
+  // The suite goes last, or jest would read a test's path as another suite's name.
+  jest: ([suite = 'core', ...args]) => [...args, '--selectProjects', suite],
+};
+
 const [name = 'build', ...args] = process.argv.slice(2);
 installPackages();
 await (await import('./build.mjs')).build(root);
@@ -32,6 +39,6 @@ const program = programs[name];
 if (program !== undefined) {
   // In this process, so that signals reach the program itself.
   const path = join(root, program);
-  process.argv = [process.execPath, path, ...(name === 'cli' && args.length === 0 ? ['standalone'] : args)];
+  process.argv = [process.execPath, path, ...(argumentsFor[name]?.(args) ?? args)];
   require(path);
 }

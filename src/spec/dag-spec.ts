@@ -36,7 +36,7 @@ export interface TaskSpec {
   /** Succeeds with no activity. */
   empty?: true;
   inline?: true;
-  /** The tasks that it may skip, which therefore wait for it. */
+  /** The tasks that it may skip, which therefore wait for it. `descendants` leaves out teardowns. */
   skips?: 'children' | 'descendants';
   /** XComs that it is known to read. They travel with its activity. */
   inputs?: XComSource[];

@@ -5,6 +5,8 @@ const MB = 1024 * KB;
 export const LIMITS = {
   tasksPerDag: 20_000,
   edgesPerDag: 200_000,
+  /** Edges, plus one for every task below each setup and short circuit. */
+  linksPerDag: 1_000_000,
   instancesPerRun: 100_000,
   idBytes: 250,
   xcomBytes: 128 * MB,

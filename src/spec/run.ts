@@ -10,7 +10,7 @@ export interface RunInput {
   /** `conf` as JSON text, which keeps big integers and key order. */
   confJson?: string;
   /** Set by the scheduler, which has then already admitted the run. */
-  planned?: { runType: RunType; dataInterval: DataInterval; runAfter: string; assetEvents?: AssetEvent[] };
+  planned?: Pick<RunInfo, 'runType' | 'dataInterval' | 'runAfter' | 'previousRunId'> & { assetEvents?: AssetEvent[] };
   /** The state that an earlier execution of the same run left: a `RunSnapshot`, and what to change in it. */
   resume?: { snapshot: StoredValue; change?: RunChange; continued?: true };
 }
@@ -28,6 +28,8 @@ export interface RunInfo {
   storeId: string;
   /** The run counts against its DAG's scheduler, and tells it when it closes. */
   tracked?: true;
+  /** The run before it, where the scheduler knew one. */
+  previousRunId?: string;
   /** The events that started it, as the JSON text of `AssetEvent[]`. */
   assetEvents?: StoredValue;
 }

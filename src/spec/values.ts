@@ -50,3 +50,14 @@ export interface Connection {
   extra?: string;
   description?: string;
 }
+
+/** An upper bound for the bytes that a value adds to a payload, where escapes and UTF-8 may triple a character. */
+export function sizeOf(value: StoredValue): number {
+  return 40 + (typeof value === 'string' ? value.length * 3 : value.ref.length * 2);
+}
+
+/** Whether text takes at most `maxBytes` as UTF-8. The workflow sandbox has no Buffer to ask. */
+export function fitsIn(text: string, maxBytes: number): boolean {
+  if (text.length * 3 <= maxBytes) return true;
+  return text.length <= maxBytes && new TextEncoder().encode(text).length <= maxBytes;
+}

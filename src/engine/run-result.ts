@@ -1,0 +1,53 @@
+import type { RunSnapshot, TaskRecord } from '../spec/run.js';
+import type { TaskState } from '../spec/states.js';
+import { type Graph, isTeardown, type TaskNode } from './graph.js';
+
+/** A mapped task shows the first of these that any of its instances is in. */
+const WORST_FIRST: (TaskState | null)[] = [
+  'failed',
+  'upstream_failed',
+  'up_for_retry',
+  'running',
+  'queued',
+  'up_for_reschedule',
+  'deferred',
+  'scheduled',
+  null,
+  'skipped',
+  'success',
+];
+const FAILURES_NAMED = 10;
+
+export function stateOfTask({ instances }: TaskRecord): TaskState | null {
+  if (instances.length === 1) return instances[0]!.state;
+  const states = new Set(instances.map(({ state }) => state));
+  return WORST_FIRST.find((state) => states.has(state)) ?? null;
+}
+
+/** Leaves decide, as in Airflow. A teardown is no leaf, nor hides one, unless it asks to count. */
+export function hasFailedLeaf(graph: Graph, tasks: TaskRecord[]): boolean {
+  const counts = (node: TaskNode): boolean => !isTeardown(node) || node.spec.onFailureFailDagrun === true;
+  const leaves = graph.nodes.filter((node) => counts(node) && !node.children.some(counts));
+  return (leaves.length > 0 ? leaves : graph.nodes.filter((node) => node.children.length === 0)).some((node) => {
+    const state = stateOfTask(tasks[node.position]!);
+    return state === 'failed' || state === 'upstream_failed';
+  });
+}
+
+export function failedTaskIds({ spec, tasks }: RunSnapshot): string[] {
+  return spec.tasks.filter((_, position) => stateOfTask(tasks[position]!) === 'failed').map(({ id }) => id);
+}
+
+/** Names the failed tasks, with the first line of each one's error. */
+export function describeFailures({ spec, tasks }: RunSnapshot): string {
+  const failures = tasks.flatMap(({ instances }, position) => {
+    const failed = instances.filter(({ state }) => state === 'failed');
+    if (failed.length === 0) return [];
+    const share = instances.length > 1 ? `, ${failed.length} of ${instances.length} instances` : '';
+    const reason = failed[0]!.error?.split('\n', 1)[0]!.slice(0, 200) ?? 'failed';
+    return [`${spec.tasks[position]!.id} (${reason}${share})`];
+  });
+  if (failures.length === 0) return 'A last task is upstream_failed: its trigger rule could not be met.';
+  const more = failures.length > FAILURES_NAMED ? `, and ${failures.length - FAILURES_NAMED} more` : '';
+  return `Failed tasks: ${failures.slice(0, FAILURES_NAMED).join(', ')}${more}`;
+}

@@ -1,0 +1,34 @@
+import type { Graph, TaskNode } from './graph.js';
+import { startsEarly } from './trigger-rules.js';
+
+/** Temporal hangs a run at 2,000 pending activities, whatever `maxActiveTasks` says. */
+const MOST_PENDING = 500;
+
+export function slotsOf(graph: Graph): number {
+  return Math.min(graph.spec.maxActiveTasks, MOST_PENDING);
+}
+
+/** Whether more tasks may be ready at once than the run has slots for. It errs towards yes. */
+export function canRunOutOfSlots(graph: Graph): boolean {
+  if (graph.nodes.some((node) => node.list)) return true;
+  // Tasks on one path never overlap, so any cover of the graph by paths bounds its width.
+  const continued = new Set<TaskNode>();
+  for (const node of graph.nodes) {
+    const parent = startsEarly(node.rule) ? undefined : node.parents.find((each) => !continued.has(each));
+    if (parent) continued.add(parent);
+  }
+  return graph.nodes.length - continued.size > slotsOf(graph);
+}
+
+export function usesSharedSlots({ spec }: TaskNode): boolean {
+  return spec.pool !== undefined || spec.maxActiveTisPerDag !== undefined;
+}
+
+/**
+ * Whether Temporal may retry the task's activity by itself. That holds the task's slot through each delay and hides
+ * single tries from the run, so it does not suit a task whose slot is wanted or whose retries have callbacks.
+ */
+export function canRetryInPlace(node: TaskNode, slotsAreScarce: boolean): boolean {
+  const { inline, callbacks } = node.spec;
+  return !slotsAreScarce && !inline && !usesSharedSlots(node) && !callbacks?.includes('retry');
+}

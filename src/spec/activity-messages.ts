@@ -1,0 +1,88 @@
+import type { DagSpec, RetrySpec } from './dag-spec.js';
+import type { RunInfo } from './run.js';
+import type { CallbackCall, TaskCall, TaskResult } from './runner-messages.js';
+import type { StoredValue, XCom } from './values.js';
+
+/* What a run's workflow and its activities tell each other. All of it is in users' histories: only add to it. */
+
+export type InstanceCall = Omit<TaskCall, 'run' | 'taskId'>;
+
+export type XComChange =
+  /** A mapped task has this many instances now, and none of its earlier pushes. */
+  { taskId: string; instances: number } | { taskId: string; mapIndex?: number; xcoms: XCom[]; pushedAt: number };
+
+/** Brings a worker's copy of a run's XComs from version `since` to `upTo`. From 0, it replaces the copy. */
+export interface XComUpdate {
+  since: number;
+  upTo: number;
+  changes: XComChange[];
+}
+
+/** The argument of a task's activity, whose type is the task id. */
+export interface TaskActivity {
+  run: RunInfo;
+  /** Run one after another. More than one only for a task with a batch size. */
+  calls: InstanceCall[];
+  /** A larger XCom goes to the store. */
+  inlineBytes: number;
+  timeoutMs?: number;
+  /** Given when Temporal retries this activity: its attempts are then tries. */
+  retry?: RetrySpec;
+  /** For tasks that cannot query the run, because it is busy with inline tasks. */
+  xcoms?: XComUpdate;
+  /** The run's workflow id, when the activity belongs to one of its children. */
+  runWorkflowId?: string;
+}
+
+/** How one call ended. Times are epoch milliseconds. */
+export interface TaskOutcome {
+  result: TaskResult;
+  tryNumber: number;
+  start: number;
+  end: number;
+  xcoms?: XCom[];
+}
+
+/** The outcomes of the first calls, in order; the rest did not start. A failed single call throws this as a detail. */
+export type TaskActivityResult = TaskOutcome[] | 'xcoms-outdated';
+
+export interface OpenRun {
+  dagId: string;
+  runId: string;
+  storeId: string;
+  startedAt: number;
+  /** Unchecked: it may come from anyone. */
+  input: unknown;
+}
+
+export type OpenedRun =
+  | { run: RunInfo; spec: DagSpec | Exclude<StoredValue, string> }
+  /** Registered, but this worker does not have it. */
+  | { missing: string };
+
+/** A slice of a stored value, in UTF-16 code units. */
+export interface ValueSlice {
+  text: string;
+  rest: number;
+}
+
+export interface PastCheck {
+  run: RunInfo;
+  taskId: string;
+  waitForDownstream?: true;
+}
+
+/** dagtide's own activities for runs, by type. */
+export interface RunActivities {
+  'dagtide:open-run'(request: OpenRun): Promise<OpenedRun>;
+  'dagtide:save-value'(request: { run: RunInfo; text: string }): Promise<StoredValue>;
+  'dagtide:read-value'(request: { value: StoredValue; offset: number }): Promise<ValueSlice>;
+  'dagtide:callback'(call: CallbackCall): Promise<void>;
+  /** For each check, what the task still waits for, or null. */
+  'dagtide:check-past'(checks: PastCheck[]): Promise<(string | null)[]>;
+}
+
+/** A try's worker counts as lost after this long without a heartbeat. */
+export const HEARTBEAT_TIMEOUT_MS = 20_000;
+/** How long a DAG or task that no worker has is offered again before it fails. */
+export const HAND_BACK_MS = 5 * 60_000;
