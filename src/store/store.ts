@@ -9,6 +9,8 @@ export interface Store {
   list(folder: string): Promise<string[]>;
   /** Removes a key, or a folder with all below it. */
   remove(key: string): Promise<void>;
+  /** When a key directly under `folder` was last written. */
+  lastChanged(folder: string): Promise<Date | undefined>;
   /** Appends to a log. Touches nothing before the first write, so a silent task costs no I/O. */
   appendLog(key: string): LogWriter;
   /** Up to `limit` bytes from `offset`, which counts from the end when negative. */

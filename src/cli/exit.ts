@@ -1,0 +1,33 @@
+import { inspect } from 'node:util';
+import { CommanderError } from 'commander';
+import { isDagtideError, messageOf } from '../spec/errors.js';
+import { say } from './terminal.js';
+
+export const EXIT_FAILED = 1;
+export const EXIT_USAGE = 2;
+
+/** For a command that has printed its result, which is a failure: a failed run or check. */
+export function markFailed(): void {
+  process.exitCode = EXIT_FAILED;
+}
+
+export function exitCodeOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  return isDagtideError(error, 'invalid') ? EXIT_USAGE : EXIT_FAILED;
+}
+
+export function reportError(error: unknown, verbose: boolean): void {
+  if (error instanceof CommanderError) return;
+  if (verbose) return say(inspect(error));
+  if (isDagtideError(error)) return say(`error: ${error.message}`);
+  const messages = new Set<string>();
+  for (let link = error; link && messages.size < 4 && !messages.has(messageOf(link)); link = (link as Error).cause) {
+    messages.add(messageOf(link));
+  }
+  say(`error: ${[...messages].join(': ')}\nAdd --verbose to see where it came from.`);
+}
+
+/** A command is over when its action is, whatever a library has left on the event loop. */
+export function exitWhenFlushed(): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { exitCodeOf, exitWhenFlushed, reportError } from './exit.js';
+import { addSettingOptions } from './session.js';
+
+/** Each only declares its commands, and loads what they need when one runs. */
+const commandModules: { addCommands(program: Command): void }[] = [];
+
+const program = new Command('dagtide')
+  .description("Airflow's DAGs, run durably by Temporal.")
+  .exitOverride()
+  .showHelpAfterError('Add --help to see the usage.')
+  .configureHelp({ showGlobalOptions: true });
+addSettingOptions(program);
+for (const commands of commandModules) commands.addCommands(program);
+
+program
+  .parseAsync()
+  .catch((error: unknown) => {
+    reportError(error, program.opts().verbose === true);
+    process.exitCode = exitCodeOf(error);
+  })
+  .finally(exitWhenFlushed);

@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import type { Project } from '../client/project.js';
+import { loadSettings, parseAirflowVersion, parseImportTimeout, type Settings, type SettingsOverrides } from '../settings/settings.js';
+
+/** Flags that every command takes, before or after its name. */
+export function addSettingOptions(program: Command): void {
+  program
+    .option('--home <folder>', 'where the embedded server and the store live (DAGTIDE_HOME)')
+    .option('--dags-folder <folder>', 'where the DAG files are (DAGTIDE_DAGS_FOLDER)')
+    .option('--store <location>', 'a folder or s3://bucket/prefix (DAGTIDE_STORE)')
+    .option('--task-queue <name>', "the project's name on the cluster (DAGTIDE_TASK_QUEUE)")
+    .option('--python <program>', 'the Python that has Airflow (DAGTIDE_PYTHON)')
+    .option('--airflow-version <2|3>', 'whose meaning Python files get (DAGTIDE_AIRFLOW_VERSION)', parseAirflowVersion)
+    .option('--import-timeout <time>', 'how long a DAG file may take to load (DAGTIDE_IMPORT_TIMEOUT)', parseImportTimeout)
+    .option('--temporal-cli <program>', "Temporal's CLI, for the embedded server (DAGTIDE_TEMPORAL_CLI)")
+    .option('--address <host:port>', 'a Temporal cluster (TEMPORAL_ADDRESS)')
+    .option('--namespace <name>', 'its namespace (TEMPORAL_NAMESPACE)')
+    .option('-v, --verbose', 'show the stack of an error');
+}
+
+/** The settings that were given as flags. `command` is the last argument that commander passes to an action. */
+export function overridesOf(command: Command): SettingsOverrides {
+  if (command.parent) return overridesOf(command.parent);
+  const { address, namespace, importTimeout, verbose: _verbose, ...named } = command.opts();
+  return { ...named, importTimeoutMs: importTimeout, temporal: { address, namespace } };
+}
+
+export function settingsOf(command: Command): Settings {
+  return loadSettings(overridesOf(command));
+}
+
+/** Connects for the length of `work`. A command that `writes` first checks that it has the project's store. */
+export async function withProject<Result>(
+  command: Command,
+  work: (project: Project) => Promise<Result>,
+  { writes = false }: { writes?: boolean } = {},
+): Promise<Result> {
+  const { openProject, claimStore } = await import('../client/project.js');
+  const project = await openProject(settingsOf(command));
+  try {
+    if (writes) await claimStore(project);
+    return await work(project);
+  } finally {
+    await project.close();
+  }
+}

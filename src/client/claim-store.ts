@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import type { Settings } from '../settings/settings.js';
+import { DagtideError } from '../spec/errors.js';
+import { OWN_PREFIX } from '../spec/workflow-names.js';
+import { keySegment } from '../store/keys.js';
+import type { Store } from '../store/store.js';
+
+/** A workflow that no worker ever takes up. It only holds a memo, and stays open so that retention never removes it. */
+export const STORE_RECORD_TYPE = `${OWN_PREFIX}store`;
+
+type StoreRecord = { id: string; location: string; host: string };
+
+/**
+ * Refuses a store other than the one that the project first used on this cluster, since workers that do not share
+ * one lose each other's logs and values. A store is known by a marker in it, so it may be moved or mounted elsewhere.
+ */
+export async function claimStore(project: { settings: Settings; temporal: Client; store: Store }): Promise<void> {
+  const { settings, temporal, store } = project;
+  const workflowId = `${STORE_RECORD_TYPE}/${settings.taskQueue}`;
+  let record = await readRecord(temporal, workflowId);
+  while (record === undefined) {
+    // The marker comes first, so whoever wins a race has already left one.
+    const memo: StoreRecord = { id: randomUUID(), location: store.location, host: hostname() };
+    await store.write(markerKey(memo), settings.taskQueue);
+    await temporal.workflow.start(STORE_RECORD_TYPE, {
+      workflowId,
+      taskQueue: STORE_RECORD_TYPE,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      staticSummary: "Records the project's store. It is meant to stay open, with no worker.",
+      memo,
+    });
+    record = await readRecord(temporal, workflowId);
+  }
+  if ((await store.read(markerKey(record))) !== undefined) return;
+  throw new DagtideError(
+    'conflict',
+    `The project "${settings.taskQueue}" keeps its logs, values and variables in ${record.location} (first used on ${record.host}), and ${store.location} on ${hostname()} is another store, or has been emptied. ` +
+      'Set DAGTIDE_STORE to the same shared folder or bucket everywhere. ' +
+      `To start afresh with this one, run: temporal workflow terminate --workflow-id ${workflowId}`,
+  );
+}
+
+function markerKey({ id }: StoreRecord): string {
+  return `identity/${keySegment(id)}`;
+}
+
+async function readRecord(temporal: Client, workflowId: string): Promise<StoreRecord | undefined> {
+  try {
+    const { status, memo } = await temporal.workflow.getHandle(workflowId).describe();
+    return status.name === 'RUNNING' ? (memo as StoreRecord) : undefined;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}

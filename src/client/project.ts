@@ -1,0 +1,57 @@
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import type { Settings } from '../settings/settings.js';
+import { DagtideError, messageOf } from '../spec/errors.js';
+import { openStore } from '../store/open-store.js';
+import type { Store } from '../store/store.js';
+import { connectionOptions, locateServer } from './connection-options.js';
+
+export { claimStore } from './claim-store.js';
+export { connectionOptions } from './connection-options.js';
+
+/** One project on one cluster: what every function of the client takes first. */
+export interface Project {
+  /** `temporal.address` is always filled in. */
+  settings: Settings;
+  temporal: Client;
+  store: Store;
+  close(): Promise<void>;
+}
+
+const GRPC_NOT_FOUND = 5;
+const GRPC_PERMISSION_DENIED = 7;
+const GRPC_UNAUTHENTICATED = 16;
+const CONNECT_LIMIT_MS = 10_000;
+
+/** Connects to the cluster that the settings name, or else to the home's running `standalone`. */
+export async function openProject(given: Settings): Promise<Project> {
+  const settings = { ...given, temporal: locateServer(given) };
+  const { address, namespace } = settings.temporal;
+  const options = connectionOptions(settings);
+  let connection: Connection | undefined;
+  try {
+    const opened = (connection = Connection.lazy(options));
+    await opened.withDeadline(Date.now() + CONNECT_LIMIT_MS, () => opened.workflowService.describeNamespace({ namespace }));
+    return {
+      settings,
+      temporal: new Client({ connection, namespace }),
+      store: openStore(settings.store),
+      close: () => opened.close(),
+    };
+  } catch (error) {
+    await connection?.close();
+    throw new DagtideError('unavailable', explainRefusal(error, address, namespace), { cause: error });
+  }
+}
+
+function explainRefusal(error: unknown, address: string, namespace: string): string {
+  const { code, details } = isGrpcServiceError(error) ? error : { code: undefined, details: messageOf(error) };
+  switch (code as number | undefined) {
+    case GRPC_NOT_FOUND:
+      return `Temporal at ${address} has no namespace "${namespace}". Create it, or set TEMPORAL_NAMESPACE.`;
+    case GRPC_PERMISSION_DENIED:
+    case GRPC_UNAUTHENTICATED:
+      return `Temporal at ${address} refused access to the namespace "${namespace}" (${details}). Check TEMPORAL_NAMESPACE, and TEMPORAL_API_KEY or the client certificate.`;
+    default:
+      return `Cannot reach Temporal at ${address} (${details}). Check that it is running, and TEMPORAL_ADDRESS and TEMPORAL_TLS_*.`;
+  }
+}

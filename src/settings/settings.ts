@@ -1,0 +1,98 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { DagtideError } from '../spec/errors.js';
+import { loadEnvFile } from './env-file.js';
+import { readTemporalSettings, type TemporalSettings } from './temporal-settings.js';
+
+/** Paths are absolute. */
+export interface Settings {
+  /** `DAGTIDE_HOME`. Default `./.dagtide`. */
+  home: string;
+  /** `DAGTIDE_DAGS_FOLDER`. Default `./dags`. */
+  dagsFolder: string;
+  /** `DAGTIDE_STORE`: a folder or `s3://bucket/prefix`. Default `store` under the home. */
+  store: string;
+  /** `DAGTIDE_TASK_QUEUE`, which names the project on a cluster. Default `dagtide`. */
+  taskQueue: string;
+  /** `DAGTIDE_PYTHON`: a path, or a name on PATH. */
+  python?: string;
+  /** `DAGTIDE_TEMPORAL_CLI`: a path, or a name on PATH. */
+  temporalCli?: string;
+  /** `DAGTIDE_AIRFLOW_VERSION`: whose meaning Python files get. Default: judged file by file. */
+  airflowVersion?: 2 | 3;
+  /** `DAGTIDE_IMPORT_TIMEOUT`: how long one DAG file may take to load, in milliseconds. Default 15 seconds. */
+  importTimeoutMs: number;
+  temporal: TemporalSettings;
+}
+
+export type SettingsOverrides = Partial<Omit<Settings, 'temporal'>> & {
+  /** `null` ignores every `TEMPORAL_*` variable. */
+  temporal?: Partial<TemporalSettings> | null;
+};
+
+/** Overrides win over the environment, and that over `./.env`, whose entries this adds to `process.env`. */
+export function loadSettings(overrides: SettingsOverrides = {}): Settings {
+  loadEnvFile(resolve('.env'));
+  const home = toPath(overrides.home ?? fromEnv('HOME') ?? '.dagtide');
+  return {
+    home,
+    dagsFolder: toPath(overrides.dagsFolder ?? fromEnv('DAGS_FOLDER') ?? 'dags'),
+    store: toStore(overrides.store ?? fromEnv('STORE') ?? join(home, 'store')),
+    taskQueue: toTaskQueue(overrides.taskQueue ?? fromEnv('TASK_QUEUE') ?? 'dagtide'),
+    python: toProgram(overrides.python ?? fromEnv('PYTHON')),
+    temporalCli: toProgram(overrides.temporalCli ?? fromEnv('TEMPORAL_CLI')),
+    airflowVersion: overrides.airflowVersion ?? parseAirflowVersion(fromEnv('AIRFLOW_VERSION')),
+    importTimeoutMs: overrides.importTimeoutMs ?? parseImportTimeout(fromEnv('IMPORT_TIMEOUT') ?? '15s'),
+    temporal: overrides.temporal === null ? { namespace: 'default' } : readTemporalSettings(overrides.temporal),
+  };
+}
+
+/** Where programs that dagtide installs are kept: once for each user, whatever the project. */
+export function userCacheFolder(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'dagtide');
+}
+
+export function parseAirflowVersion(text: string | undefined): 2 | 3 | undefined {
+  if (text === undefined) return undefined;
+  if (text === '2' || text === '3') return text === '2' ? 2 : 3;
+  throw new DagtideError('invalid', `DAGTIDE_AIRFLOW_VERSION (--airflow-version) must be 2 or 3, not "${text}".`);
+}
+
+/** A bare number is seconds, as in Airflow's `dagbag_import_timeout`. */
+export function parseImportTimeout(text: string): number {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m)?$/.exec(text) ?? [];
+  const ms = Number(amount) * (unit === 'ms' ? 1 : unit === 'm' ? 60_000 : 1000);
+  if (ms >= 1 && ms <= 3_600_000) return ms;
+  throw new DagtideError(
+    'invalid',
+    `DAGTIDE_IMPORT_TIMEOUT (--import-timeout) must be a time of at most an hour, such as 30s or 2m, not "${text}".`,
+  );
+}
+
+function fromEnv(name: string): string | undefined {
+  return process.env[`DAGTIDE_${name}`] || undefined;
+}
+
+/** No shell has expanded a `~` that comes from `.env`. */
+function toPath(path: string): string {
+  return resolve(path.replace(/^~(?=\/|$)/, homedir));
+}
+
+function toProgram(program: string | undefined): string | undefined {
+  return program?.includes('/') ? toPath(program) : program;
+}
+
+function toStore(location: string): string {
+  if (/^s3:\/\/[^/]/.test(location)) return location.replace(/\/+$/, '');
+  if (!/^[a-z][a-z\d+.-]+:\//i.test(location)) return toPath(location);
+  throw new DagtideError('invalid', `DAGTIDE_STORE must be a folder or s3://bucket/prefix, not "${location}".`);
+}
+
+/** The name goes into workflow ids and list queries, and a colon sets off a task's own queue. */
+function toTaskQueue(name: string): string {
+  if (/^[\p{L}\p{M}\p{N}_.-]{1,100}$/u.test(name)) return name;
+  throw new DagtideError(
+    'invalid',
+    `DAGTIDE_TASK_QUEUE must be up to 100 letters, digits, dots, dashes and underscores, not "${name}".`,
+  );
+}

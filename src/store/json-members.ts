@@ -1,0 +1,43 @@
+import { parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
+import { DagtideError } from '../spec/errors.js';
+
+/** A string's own text, or any other value's JSON exactly as it was written, which keeps big integers and `1.0`. */
+export interface JsonMember {
+  type: Node['type'];
+  text: string;
+}
+
+/** The members of a JSON object. An error gives a place and never quotes the text, which may hold secrets. */
+export function jsonMembers(source: string, what: string): Map<string, JsonMember> {
+  const errors: ParseError[] = [];
+  const root = parseTree(source, errors, { disallowComments: true });
+  const placeOf = (offset: number): string => {
+    const lines = source.slice(0, offset).split(/\r\n?|\n/);
+    return `line ${lines.length}, column ${(lines.at(-1) ?? '').length + 1}`;
+  };
+  const [first] = errors;
+  if (first) {
+    const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+    throw new DagtideError('invalid', `${what} is not valid JSON: ${problem} at ${placeOf(first.offset)}.`);
+  }
+  if (root?.type !== 'object') throw new DagtideError('invalid', `${what} must be a JSON object, such as {"name": "value"}.`);
+
+  const members = new Map<string, JsonMember>();
+  for (const property of root.children ?? []) {
+    const [{ value: name }, { type, value, offset, length }] = property.children as [Node, Node];
+    if (members.has(name)) {
+      throw new DagtideError('invalid', `${what} gives "${name}" twice, again at ${placeOf(property.offset)}. Keep one.`);
+    }
+    members.set(name, { type, text: type === 'string' ? value : source.slice(offset, offset + length) });
+  }
+  return members;
+}
+
+/** The value that `text` holds as JSON, if it is JSON at all. */
+export function parseIfJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

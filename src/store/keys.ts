@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { DagtideError } from '../spec/errors.js';
+import type { RunInfo } from '../spec/run.js';
+
+export type RunKey = Pick<RunInfo, 'dagId' | 'storeId'>;
+
+export const LOGS_FOLDER = 'logs';
+export const VALUES_FOLDER = 'values';
+
+/**
+ * Any id as one part of a key. Plain ids stay readable. The rest gain a hash, so that they are short, and distinct
+ * even on a disk that ignores case or normalises Unicode.
+ */
+export function keySegment(id: string): string {
+  if (/^[a-z\d_][a-z\d_.-]{0,79}$/.test(id)) return id;
+  const hint = id.slice(0, 40).replace(/\W/g, '_').toLowerCase();
+  return `${hint}~${createHash('sha256').update(id, 'utf16le').digest('hex').slice(0, 24)}`;
+}
+
+/** Every store passes its keys through this, so none can name a place outside it. */
+export function checkedKey(key: string): string {
+  if (/[\\\0]/.test(key) || key.split('/').some((part) => part === '' || part === '.' || part === '..')) {
+    throw new DagtideError('invalid', `${JSON.stringify(key)} is not a key of the store.`);
+  }
+  return key;
+}
+
+export function runLogsFolder(run: RunKey): string {
+  return `${LOGS_FOLDER}/${keySegment(run.dagId)}/${keySegment(run.storeId)}`;
+}
+
+/** Without the DAG's id, because references to values are carried in history and should be short. */
+export function runValuesFolder(run: Pick<RunKey, 'storeId'>): string {
+  return `${VALUES_FOLDER}/${keySegment(run.storeId)}`;
+}
+
+export function logKey(run: RunKey, taskId: string, mapIndex: number | undefined, tryNumber: number): string {
+  const instance = mapIndex === undefined ? '' : `,map=${mapIndex}`;
+  return `${runLogsFolder(run)}/${keySegment(taskId)}${instance},try=${tryNumber}.log`;
+}
+
+/** What the run's own callbacks print. */
+export function runLogKey(run: RunKey): string {
+  return `${runLogsFolder(run)}/run.log`;
+}
