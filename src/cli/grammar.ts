@@ -45,7 +45,10 @@ export const portNumber = wholeNumber(0, 65_535);
 
 /** A parser for `a,b,c`. */
 export function commaList(text: string): string[] {
-  const items = text.split(',').map((item) => item.trim()).filter(Boolean);
+  const items = text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
   if (items.length === 0) throw new InvalidArgumentError('It must hold at least one name.');
   return items;
 }

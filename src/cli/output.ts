@@ -2,13 +2,15 @@ import type { OutputFormat } from './grammar.js';
 import { formatTable, type Columns } from './table.js';
 import { printableJson, say } from './terminal.js';
 
-
-
-
 /** Prints `value` for scripts with `-o json` or `-o yaml`, and otherwise calls `forPeople`. */
-export async function printResult(format: OutputFormat, value: unknown, forPeople: () => void | Promise<void>): Promise<void> {
+export async function printResult(
+  format: OutputFormat,
+  value: unknown,
+  forPeople: () => void | Promise<void>,
+): Promise<void> {
   if (format === 'json') process.stdout.write(`${printableJson(JSON.stringify(value, null, 2))}\n`);
-  else if (format === 'yaml') process.stdout.write(printableJson((await import('yaml')).stringify(value, { version: '1.1' })));
+  else if (format === 'yaml')
+    process.stdout.write(printableJson((await import('yaml')).stringify(value, { version: '1.1' })));
   else await forPeople();
 }
 

@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
 import type { Project } from '../client/project.js';
-import { loadSettings, parseAirflowVersion, parseImportTimeout, type Settings, type SettingsOverrides } from '../settings/settings.js';
+import {
+  loadSettings,
+  parseAirflowVersion,
+  parseImportTimeout,
+  type Settings,
+  type SettingsOverrides,
+} from '../settings/settings.js';
 
 /** Flags that every command takes, before or after its name. */
 export function addSettingOptions(program: Command): void {
@@ -11,7 +17,11 @@ export function addSettingOptions(program: Command): void {
     .option('--task-queue <name>', "the project's name on the cluster (DAGTIDE_TASK_QUEUE)")
     .option('--python <program>', 'the Python that has Airflow (DAGTIDE_PYTHON)')
     .option('--airflow-version <2|3>', 'whose meaning Python files get (DAGTIDE_AIRFLOW_VERSION)', parseAirflowVersion)
-    .option('--import-timeout <time>', 'how long a DAG file may take to load (DAGTIDE_IMPORT_TIMEOUT)', parseImportTimeout)
+    .option(
+      '--import-timeout <time>',
+      'how long a DAG file may take to load (DAGTIDE_IMPORT_TIMEOUT)',
+      parseImportTimeout,
+    )
     .option('--temporal-cli <program>', "Temporal's CLI, for the embedded server (DAGTIDE_TEMPORAL_CLI)")
     .option('--address <host:port>', 'a Temporal cluster (TEMPORAL_ADDRESS)')
     .option('--namespace <name>', 'its namespace (TEMPORAL_NAMESPACE)')

@@ -17,7 +17,9 @@ const STATE_STYLES: Partial<Record<TaskState | RunState, Style>> = {
 
 /** Users' text without whatever would move the cursor, recolour the terminal or retitle its window. */
 export function printable(text: string): string {
-  return text.search(CONTROLS) === -1 ? text : stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(CONTROLS, '');
+  return text.search(CONTROLS) === -1
+    ? text
+    : stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(CONTROLS, '');
 }
 
 /** For a cell, or a part of a line. */

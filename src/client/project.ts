@@ -30,7 +30,9 @@ export async function openProject(given: Settings): Promise<Project> {
   let connection: Connection | undefined;
   try {
     const opened = (connection = Connection.lazy(options));
-    await opened.withDeadline(Date.now() + CONNECT_LIMIT_MS, () => opened.workflowService.describeNamespace({ namespace }));
+    await opened.withDeadline(Date.now() + CONNECT_LIMIT_MS, () =>
+      opened.workflowService.describeNamespace({ namespace }),
+    );
     return {
       settings,
       temporal: new Client({ connection, namespace }),

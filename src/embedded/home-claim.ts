@@ -57,7 +57,8 @@ export async function claimHome(home: string): Promise<HomeClaim> {
 }
 
 export function findStandalone(home: string): Standalone | undefined {
-  return readClaimants(home).find((claimant) => claimant.address !== undefined && isAlive(claimant)) as Standalone | undefined;
+  return readClaimants(home).find((claimant) => claimant.address !== undefined && isAlive(claimant)) as
+    Standalone | undefined;
 }
 
 function folderOf(home: string): string {
@@ -88,7 +89,9 @@ function startOf(pid: number): string | undefined {
     return spawnSync('ps', ['-o', 'lstart=', '-p', `${pid}`], { encoding: 'utf8', env }).stdout?.trim() || undefined;
   }
   try {
-    const [state, ...fields] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ');
+    const [state, ...fields] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
     const ticksAfterBoot = fields[18];
     return state === 'Z' ? undefined : ticksAfterBoot;
   } catch {

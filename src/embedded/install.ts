@@ -11,7 +11,10 @@ const TIME_LIMIT_MS = 10 * 60_000;
 type Source = { name: string; fetchInto(folder: string): Promise<string> };
 
 /** Puts Temporal's CLI at `target` in one step, so that installs which race or are interrupted do no harm. */
-export async function installTemporalCli(target: string, findProgram: (name: string) => string | undefined): Promise<void> {
+export async function installTemporalCli(
+  target: string,
+  findProgram: (name: string) => string | undefined,
+): Promise<void> {
   const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
   const sources = [...(conda ? [condaForge(conda)] : []), temporalDownload];
   const failures: string[] = [];
@@ -49,7 +52,9 @@ function condaForge(conda: string): Source {
     async fetchInto(folder) {
       const prefix = join(folder, 'environment');
       const channel = ['--override-channels', '--channel', 'conda-forge'];
-      await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, 'temporalio-cli'], { timeout: TIME_LIMIT_MS });
+      await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, 'temporalio-cli'], {
+        timeout: TIME_LIMIT_MS,
+      });
       return join(prefix, 'bin/temporal');
     },
   };

@@ -52,8 +52,9 @@ async function launch(program: string, { settings, ui, persistent, ...options }:
   const { namespace } = settings.temporal;
   const port = await requirePort(options.port ?? 0, '--temporal-port');
   const uiPort = ui ? await probePort(port + 1000).catch(() => probePort(0)) : undefined;
+  const listening = ['--ip', LOOPBACK, '--port', `${port}`, '--namespace', namespace];
   const args = [
-    ...['server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`, '--namespace', namespace, '--log-level', 'error'],
+    ...listening,
     ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless']),
     ...(persistent ? databaseArguments(settings.home) : []),
     ...Object.entries(TUNING).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
@@ -89,7 +90,11 @@ function databaseArguments(home: string): string[] {
 
 function spawnServer(program: string, args: string[], persistent: boolean): Pick<Server, 'pid' | 'exited' | 'stop'> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_')));
-  const child = spawn(program, args, { detached: true, env, stdio: ['ignore', 'ignore', 'pipe'] });
+  const child = spawn(program, ['server', 'start-dev', '--log-level', 'error', ...args], {
+    detached: true,
+    env,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
   const pid = child.pid ?? 0;
   const callOff = pid === 0 ? undefined : runAfterDeath('kill -KILL -"$1"', `${pid}`);
   let output = '';

@@ -8,7 +8,10 @@ export async function findTemporalCli({ temporalCli }: Settings): Promise<string
   if (temporalCli !== undefined) {
     const found = findProgram(temporalCli);
     if (found) return found;
-    throw new DagtideError('invalid', `DAGTIDE_TEMPORAL_CLI is "${temporalCli}", which is not a program that can be run.`);
+    throw new DagtideError(
+      'invalid',
+      `DAGTIDE_TEMPORAL_CLI is "${temporalCli}", which is not a program that can be run.`,
+    );
   }
   const installed = join(userCacheFolder(), 'temporal');
   const found = findProgram('temporal') ?? findProgram(installed);

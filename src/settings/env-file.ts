@@ -34,7 +34,10 @@ export function parseEnvFile(source: string, path: string): Map<string, string> 
     const value = quoted
       ? (quoted[1] ?? quoted[2]?.replace(/\\([n"\\])/g, (escape, letter: string) => ESCAPES[letter] ?? escape))
       : take(BARE)?.[1]?.split(/\s#/, 1)[0]?.trim();
-    entries.set(name, value ?? refuse(`the quotes round the value of ${name} do not match. Put 'single quotes' round all of it.`));
+    entries.set(
+      name,
+      value ?? refuse(`the quotes round the value of ${name} do not match. Put 'single quotes' round all of it.`),
+    );
   }
   return entries;
 }

@@ -55,7 +55,10 @@ function readTls(): TlsSettings | false | undefined {
   const certificate = readPem('CLIENT_CERT', 'CERT');
   const key = readPem('CLIENT_KEY', 'KEY');
   if ((certificate === undefined) !== (key === undefined)) {
-    throw new DagtideError('invalid', 'Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.');
+    throw new DagtideError(
+      'invalid',
+      'Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.',
+    );
   }
   const serverName = process.env.TEMPORAL_TLS_SERVER_NAME || undefined;
   const client = certificate && key && { certificate, key };

@@ -4,7 +4,16 @@ import type { Connection } from '../spec/values.js';
 import { jsonMembers, parseIfJson } from './json-members.js';
 
 /** Airflow's names for a connection's fields. */
-export const CONNECTION_FIELDS = ['conn_type', 'description', 'login', 'password', 'host', 'port', 'schema', 'extra'] as const;
+export const CONNECTION_FIELDS = [
+  'conn_type',
+  'description',
+  'login',
+  'password',
+  'host',
+  'port',
+  'schema',
+  'extra',
+] as const;
 export type ConnectionFields = Partial<Record<(typeof CONNECTION_FIELDS)[number], string>>;
 
 /** Exports and API answers carry these too. */
@@ -57,7 +66,8 @@ function fromJson(connId: string, text: string): Connection {
 /** Only a description and an extra can go beside a URI, which says all the rest. */
 export function connectionFromUri(connId: string, uri: string, beside: ConnectionFields): Connection {
   const clash = CONNECTION_FIELDS.find((name) => beside[name] && name !== 'description' && name !== 'extra');
-  if (clash) throw new DagtideError('invalid', `Connection "${connId}" has both a URI and a ${clash}. Give one or the other.`);
+  if (clash)
+    throw new DagtideError('invalid', `Connection "${connId}" has both a URI and a ${clash}. Give one or the other.`);
   const connection = fromUri(connId, uri);
   const { extra = connection.extra, description } = connectionOf(connId, beside);
   return { ...connection, extra, description };

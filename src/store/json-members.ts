@@ -17,16 +17,22 @@ export function jsonMembers(source: string, what: string): Map<string, JsonMembe
   };
   const [first] = errors;
   if (first) {
-    const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+    const problem = printParseErrorCode(first.error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
     throw new DagtideError('invalid', `${what} is not valid JSON: ${problem} at ${placeOf(first.offset)}.`);
   }
-  if (root?.type !== 'object') throw new DagtideError('invalid', `${what} must be a JSON object, such as {"name": "value"}.`);
+  if (root?.type !== 'object')
+    throw new DagtideError('invalid', `${what} must be a JSON object, such as {"name": "value"}.`);
 
   const members = new Map<string, JsonMember>();
   for (const property of root.children ?? []) {
     const [{ value: name }, { type, value, offset, length }] = property.children as [Node, Node];
     if (members.has(name)) {
-      throw new DagtideError('invalid', `${what} gives "${name}" twice, again at ${placeOf(property.offset)}. Keep one.`);
+      throw new DagtideError(
+        'invalid',
+        `${what} gives "${name}" twice, again at ${placeOf(property.offset)}. Keep one.`,
+      );
     }
     members.set(name, { type, text: type === 'string' ? value : source.slice(offset, offset + length) });
   }

@@ -19,7 +19,10 @@ export class Records<Entry> {
   check(entry: Entry): void {
     const id = this.idOf(entry);
     if (id.trim() !== '' && id.length <= LIMITS.idBytes) return;
-    throw new DagtideError('invalid', `A ${this.idName} must have 1 to ${LIMITS.idBytes} characters, not "${id.slice(0, 300)}".`);
+    throw new DagtideError(
+      'invalid',
+      `A ${this.idName} must have 1 to ${LIMITS.idBytes} characters, not "${id.slice(0, 300)}".`,
+    );
   }
 
   async set(store: Store, entry: Entry): Promise<void> {
