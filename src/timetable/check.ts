@@ -53,8 +53,9 @@ function checkCron(expression: string): void {
   }
 }
 
-/** Airflow gives up on a day of the month beside # or L, unless some date is both. */
-function dayFieldsAgree({ days, nthWeekdays }: CronFields): boolean {
+/** Airflow gives up on a day of the month beside # or L, and on W beside a weekend, unless some date is both. */
+function dayFieldsAgree({ days, weekdays, nearestWeekday, nthWeekdays }: CronFields): boolean {
+  if (nearestWeekday && weekdays) return weekdays.some((weekday) => weekday >= 1 && weekday <= 5);
   if (!days || !nthWeekdays) return true;
   const inWeek = (day: number, nth: number): boolean =>
     nth === LAST ? day >= 22 : day === LAST ? nth >= 4 : Math.ceil(day / 7) === nth;

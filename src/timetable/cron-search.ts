@@ -43,7 +43,7 @@ function timeOfDay({ hours, minutes, seconds }: CronFields, from: number, direct
 }
 
 /** The matching days of the month that begins at `month`. */
-export function daysIn(fields: CronFields, month: Date): number[] {
+function daysIn(fields: CronFields, month: Date): number[] {
   const year = month.getUTCFullYear();
   if (!fields.months.includes(month.getUTCMonth() + 1) || fields.years?.includes(year) === false) return [];
   const length = new Date(Date.UTC(year, month.getUTCMonth() + 1, 0)).getUTCDate();

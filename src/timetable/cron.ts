@@ -1,11 +1,12 @@
 import type { Zone } from 'luxon';
 import { type CronFields, parseCron } from './cron-fields.js';
 import { searchCron } from './cron-search.js';
+import type { Times } from './times.js';
 import { instantOf, wallClock, zoneOf } from './zone.js';
 
 /** A cron expression's times in one zone, in epoch milliseconds. They are infinite where the expression has run out. */
-export class Cron {
-  readonly fields: CronFields;
+export class Cron implements Times {
+  private readonly fields: CronFields;
   private readonly zone: Zone;
 
   constructor(expression: string, timezone: string) {

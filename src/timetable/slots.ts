@@ -1,6 +1,7 @@
 import type { ScheduleSpec } from '../spec/schedule-spec.js';
 import type { Slot } from '../spec/scheduler-slot.js';
 import { Cron } from './cron.js';
+import { listedTimes, resumeAt } from './times.js';
 
 /** The slot that follows `last`, or the first one, as Airflow would choose it with its clock at `now`. */
 export type NextSlot = (last: Slot | undefined, now: number) => Slot | undefined;
@@ -42,10 +43,10 @@ function rulesOf(schedule: ScheduleSpec): NextSlot {
     case 'once':
       return (last, now) => (last ? undefined : firing(earliest === -Infinity ? now : earliest));
     case 'events': {
-      const dates = timetable.dates.map((date) => Date.parse(date)).toSorted((a, b) => a - b);
+      const dates = listedTimes(timetable.dates.map((date) => Date.parse(date)));
       return (last, now) => {
         const from = Math.max(earliest, catchup ? -Infinity : now, last ? last.end + 1 : -Infinity);
-        return firing(dates[countBelow(dates, from)] ?? Infinity);
+        return firing(dates.atOrAfter(from));
       };
     }
     case 'cronDataInterval':
@@ -81,13 +82,6 @@ function cronIntervals(cron: Cron, { earliest, latest, catchup }: Bounds): NextS
   };
 }
 
-/** After an edit the next interval starts on the new expression. It always ends later than the last one did. */
-function resumeAt(cron: Cron, last: Slot): number {
-  if (cron.after(last.start) === last.end) return last.end;
-  const aligned = cron.atOrBefore(last.end);
-  return cron.after(aligned) > last.end ? aligned : last.end;
-}
-
 function nextFiring(cron: Cron, { earliest, catchup }: Bounds, last: Slot | undefined, now: number): number {
   if (catchup) return last ? cron.after(last.end) : cron.atOrAfter(earliest);
   const previous = cron.atOrBefore(now);
@@ -98,14 +92,4 @@ function nextFiring(cron: Cron, { earliest, catchup }: Bounds, last: Slot | unde
   const upcoming = cron.atOrAfter(now);
   const grace = Math.max((upcoming - previous) / 10, FIRST_RUN_GRACE_MS);
   return Number.isFinite(grace) && now - previous <= grace ? previous : upcoming;
-}
-
-function countBelow(sorted: number[], value: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? Infinity) < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

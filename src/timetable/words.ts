@@ -54,7 +54,9 @@ function describeCron(expression: string): string {
     return /^At [\d:]+$/.test(words) ? `${words} every day` : words;
   };
   try {
-    return days && weekdays ? `${say(day, '*')}; also ${say('*', weekday).replace(/^A/, 'a')}` : say(day, weekday);
+    return days && weekdays
+      ? `${say(day, '*')}; also ${say('*', weekday).replace(/^./, (letter) => letter.toLowerCase())}`
+      : say(day, weekday);
   } catch {
     // Airflow's dialect is wider than cronstrue's.
     return expression.trim();
