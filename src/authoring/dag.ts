@@ -1,0 +1,63 @@
+import { checkId } from './check-spec.js';
+import { type Context, context } from './context.js';
+import { describeDag } from './describe.js';
+import { refuseCycles } from './graph/edges.js';
+import { XComArg } from './graph/handle.js';
+import type { Dag, Graph } from './graph/nodes.js';
+import { withinScope } from './graph/scope.js';
+import { attributeToDag, mistake } from './mistake.js';
+import { DAG_OPTION_HINTS, DAG_OPTIONS, type DagOptions } from './options/dag-options.js';
+import { callable, parseOptions } from './options/parse.js';
+import type { ParamDeclarations, ParamValues } from './param.js';
+import { loading } from './registry.js';
+
+/** What a DAG's body is given. */
+export interface DagScope<Params> {
+  /** Each param, to pass to tasks as an argument. */
+  params: { [Name in keyof Params]: XComArg<Params[Name]> };
+  /** `context()`, with the types of this DAG's params. */
+  context(): Context<Params>;
+}
+
+/** Declares a DAG. `body` runs once, at load, and adds its tasks. */
+export function dag<Params extends ParamDeclarations = Record<never, never>>(
+  dagId: string,
+  options: DagOptions<Params>,
+  body: (scope: DagScope<ParamValues<Params>>) => void,
+): Dag;
+export function dag(dagId: string, body: () => void): Dag;
+export function dag(dagId: string, ...rest: unknown[]): Dag {
+  const [options, body] = rest.length === 1 && typeof rest[0] === 'function' ? [undefined, rest[0]] : rest;
+  const site = new Error();
+  const graph: Graph = { dagId, options: {}, site, tasks: new Map(), groups: new Map(), edgeCount: 0, backEdges: [] };
+  const declared: Dag = { dagId, graph };
+  const collection = loading.getStore();
+  try {
+    checkId('DAG', dagId);
+    if (collection?.dags.has(dagId)) throw mistake('Duplicate DAG id: this file has declared it already.');
+    build(graph, options, body);
+  } catch (thrown) {
+    const error = attributeToDag(thrown, dagId);
+    if (!collection) throw error;
+    collection.errors.push(error);
+    return declared;
+  }
+  // A loader describes its DAGs itself, and a runner that only executes tasks is spared the cron and schema checks.
+  if (collection) collection.dags.set(dagId, declared);
+  else describeDag(declared);
+  return declared;
+}
+
+function build(graph: Graph, options: unknown, body: unknown): void {
+  Object.assign(graph.options, parseOptions(DAG_OPTIONS, options, 'dag()', DAG_OPTION_HINTS));
+  const addTasks = callable<(scope: DagScope<Record<string, unknown>>) => void>(body, 'The last argument of dag()');
+  const { owner, defaultArgs, params } = graph.options;
+  const paramArguments = Object.keys(params ?? {}).map((name) => [
+    name,
+    new XComArg(() => ({ kind: 'context', read: (running) => running.params[name] })),
+  ]);
+  withinScope({ graph, prefix: '', defaults: { owner, ...defaultArgs } }, () =>
+    addTasks({ params: Object.fromEntries(paramArguments), context }),
+  );
+  refuseCycles(graph);
+}

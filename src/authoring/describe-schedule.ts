@@ -1,0 +1,42 @@
+import type { ScheduleSpec, Timetable } from '../spec/schedule-spec.js';
+import { withoutDefaults } from './describe-task.js';
+import type { Graph } from './graph/nodes.js';
+import type { ScheduleParts } from './schedule.js';
+
+export function timezoneOf(graph: Graph): string {
+  return graph.options.timezone ?? 'UTC';
+}
+
+export function describeScheduleOf(graph: Graph): ScheduleSpec {
+  const { options, dagId } = graph;
+  const timezone = timezoneOf(graph);
+  const startDate = options.startDate ?? options.defaultArgs?.startDate;
+  const endDate = options.endDate ?? options.defaultArgs?.endDate;
+  const schedule: ScheduleSpec = {
+    timetable: timetableOf(options.schedule?.timetable ?? { kind: 'none' }, timezone),
+    timezone,
+    catchup: options.catchup ?? false,
+    isPausedUponCreation: options.isPausedUponCreation ?? true,
+    ...withoutDefaults({
+      startDate: startDate == null ? undefined : instantIn(timezone, startDate),
+      endDate: endDate == null ? undefined : instantIn(timezone, endDate),
+      assets: options.schedule?.assets,
+      maxConsecutiveFailedDagRuns: options.maxConsecutiveFailedDagRuns || undefined,
+    }),
+  };
+  if (options.schedule || options.timezone || schedule.endDate) {
+    (require('../timetable/check.js') as typeof import('../timetable/check.js')).checkSchedule(schedule, dagId);
+  }
+  return schedule;
+}
+
+/** An ISO instant in UTC. The date library is loaded only by DAGs that write a date. */
+export function instantIn(zone: string, value: string | Date): string {
+  return (require('../timetable/instant.js') as typeof import('../timetable/instant.js')).parseInstant(value, zone);
+}
+
+function timetableOf(written: ScheduleParts['timetable'], zone: string): Timetable {
+  if (written.kind !== 'events') return written;
+  const dates = [...new Set(written.dates.map((date) => instantIn(zone, date)))].sort();
+  return { kind: 'events', dates, ...withoutDefaults({ restrictToEvents: written.restrict }) };
+}

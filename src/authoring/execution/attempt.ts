@@ -1,0 +1,86 @@
+import { LIMITS } from '../../spec/limits.js';
+import type { TaskJob, TaskResult } from '../../spec/runner-messages.js';
+import { assetUri } from '../asset.js';
+import type { Context, RunContext } from '../context.js';
+import type { Expression } from '../graph/expression.js';
+import type { TaskNode } from '../graph/nodes.js';
+import { isPlainObject } from '../json.js';
+import { FailTask } from '../task-errors.js';
+import { Evaluator } from './evaluate.js';
+import type { ExecutionHost } from './host.js';
+import { readValue } from './stored-values.js';
+import { createXComPull } from './xcom-pull.js';
+import { toJson, XComWriter } from './xcom-push.js';
+
+/** An event travels in signals and in the input of the runs that it starts. */
+const EXTRA_BYTES = LIMITS.confBytes / 16;
+
+/** One stretch of one try, as an operator sees it. */
+export class Attempt {
+  readonly context: Context;
+  readonly evaluator: Evaluator;
+  readonly xcoms: XComWriter;
+  private readonly outletExtras = new Map<string, string>();
+  private readonly began = performance.now();
+
+  constructor(
+    readonly task: TaskNode,
+    readonly job: TaskJob,
+    readonly host: ExecutionHost,
+    runContext: RunContext,
+  ) {
+    this.evaluator = new Evaluator(host, task, job, () => this.context);
+    this.xcoms = new XComWriter(host, task);
+    this.context = Object.assign(runContext, {
+      ti: {
+        taskId: task.id,
+        mapIndex: job.mapIndex ?? -1,
+        tryNumber: job.tryNumber,
+        lastTry: job.lastTry,
+        xcomPush: (key: string, value: unknown): void => this.xcoms.push(key, value),
+        xcomPull: createXComPull({ graph: task.graph, run: job.run, host, evaluator: this.evaluator, task }),
+      },
+      setOutletExtra: (asset: unknown, extra: unknown): void => this.setOutletExtra(asset, extra),
+    });
+  }
+
+  /** Epoch milliseconds by the job's clock, which a test may have moved. */
+  now(): number {
+    return this.job.now + Math.floor(performance.now() - this.began);
+  }
+
+  /** When the try began, before any of its waits. */
+  get start(): number {
+    return this.job.resumed?.start ?? this.job.now;
+  }
+
+  /** What the try left for itself when it last began to wait. */
+  async resumedState<T>(): Promise<T | undefined> {
+    const state = this.job.resumed?.state;
+    return state === undefined ? undefined : ((await readValue(this.host.ask, state)) as T);
+  }
+
+  async evaluate(expression: Expression | null | undefined): Promise<unknown> {
+    return expression ? this.evaluator.evaluate(expression) : undefined;
+  }
+
+  assetEvents(): Extract<TaskResult, { kind: 'success' }>['assets'] {
+    const { outlets } = this.task.options;
+    if (!outlets?.length) return undefined;
+    return [...new Set(outlets)].map((asset) => {
+      const extra = this.outletExtras.get(asset);
+      return extra === undefined ? { asset } : { asset, extra };
+    });
+  }
+
+  private setOutletExtra(asset: unknown, extra: unknown): void {
+    const { task } = this;
+    const uri = assetUri(asset, 'The first argument of setOutletExtra()');
+    if (!task.options.outlets?.includes(uri)) {
+      throw new FailTask(`Task "${task.id}" sets an extra for "${uri}", which is not among its outlets. Add it there.`);
+    }
+    if (!isPlainObject(extra))
+      throw new FailTask(`Task "${task.id}" must give a plain object as the extra of "${uri}".`);
+    this.outletExtras.set(uri, toJson(extra, 'extra', task, EXTRA_BYTES));
+  }
+}

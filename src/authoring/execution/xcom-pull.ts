@@ -1,0 +1,123 @@
+import { RETURN_VALUE } from '../../spec/dag-spec.js';
+import type { RunInfo } from '../../spec/run.js';
+import type { RunSelector } from '../../spec/runner-messages.js';
+import type { XComPage, XComQuery } from '../../spec/values.js';
+import type { XComPull, XComPullOptions } from '../context.js';
+import { instantIn, timezoneOf } from '../describe-schedule.js';
+import { EXPRESSION, isDeferred, references } from '../graph/expression.js';
+import { Task } from '../graph/handle.js';
+import { type Graph, isMapped, relatives, type TaskNode } from '../graph/nodes.js';
+import { suggestion } from '../mistake.js';
+import { flag, integer, label, listOf, type Parsed, parseOptions, type ParsersOf } from '../options/parse.js';
+import { instant } from '../schedule.js';
+import type { Evaluator } from './evaluate.js';
+import { type ExecutionHost, logLine } from './host.js';
+import { readValue } from './stored-values.js';
+
+const PULL_OPTIONS = {
+  taskIds: listOf((value, name) => (value instanceof Task ? value.id : label(value, name))),
+  key: label,
+  default: (value: unknown): unknown => value,
+  mapIndexes: listOf(integer(-1)),
+  dagId: label,
+  runId: label,
+  logicalDate: instant,
+  includePriorDates: flag,
+} satisfies ParsersOf<XComPullOptions>;
+
+type PullOptions = Parsed<typeof PULL_OPTIONS>;
+
+export interface Puller {
+  graph: Graph;
+  run: RunInfo;
+  host: ExecutionHost;
+  evaluator: Evaluator;
+  /** Absent in a callback, which may read any task. */
+  task?: TaskNode;
+}
+
+export function createXComPull(puller: Puller): XComPull {
+  const checked = new Set<string>();
+
+  function warnOnce(taskId: string): void {
+    if (checked.has(taskId)) return;
+    checked.add(taskId);
+    const warning = orderWarning(puller, taskId);
+    if (warning) logLine(puller.host, `Warning: ${warning}`);
+  }
+
+  async function xcomPull(request: unknown = {}): Promise<unknown> {
+    if (isDeferred(request)) {
+      const expression = request[EXPRESSION]();
+      for (const source of references(expression)) if (source.kind === 'xcom') warnOnce(source.task.id);
+      return puller.evaluator.evaluate(expression);
+    }
+    const given = (
+      typeof request === 'string' || Array.isArray(request) ? { taskIds: request } : request
+    ) as XComPullOptions;
+    const options = parseOptions(PULL_OPTIONS, given, 'xcomPull()', { taskId: 'Did you mean "taskIds"?' });
+    if (isOwnRun(puller.run, options) && !options.includePriorDates) options.taskIds?.forEach(warnOnce);
+    const pulls = (options.taskIds ?? [undefined]).flatMap((taskId) =>
+      (options.mapIndexes ?? [undefined]).map((mapIndex) => pullOne(puller, options, taskId, mapIndex)),
+    );
+    const results = await Promise.all(pulls);
+    const values = results.flatMap((result) => result.values);
+    const wantsList = Array.isArray(given.taskIds) || Array.isArray(given.mapIndexes) || results[0]?.isList;
+    return wantsList ? values : values[0];
+  }
+
+  return xcomPull as XComPull;
+}
+
+async function pullOne(
+  puller: Puller,
+  options: PullOptions,
+  taskId: string | undefined,
+  mapIndex: number | undefined,
+): Promise<{ values: unknown[]; isList: boolean }> {
+  const query: XComQuery = {
+    key: options.key ?? RETURN_VALUE,
+    ...(taskId !== undefined && { taskId }),
+    ...(mapIndex !== undefined && mapIndex >= 0 && { mapIndex }),
+  };
+  const page = await findPage(puller, options, query);
+  const entries = mapIndex === -1 ? page.entries.filter((entry) => entry.mapIndex === undefined) : page.entries;
+  const values = await Promise.all(entries.map(({ value }) => readValue(puller.host.ask, value)));
+  const source = taskId !== undefined && isOwnRun(puller.run, options) ? puller.graph.tasks.get(taskId) : undefined;
+  const isList = mapIndex === undefined && (page.instances !== undefined || (source !== undefined && isMapped(source)));
+  if (values.length > 0 || (isList && options.default === undefined)) return { values, isList };
+  return { values: [options.default ?? null], isList: false };
+}
+
+function isOwnRun(run: RunInfo, { dagId, runId, logicalDate }: PullOptions): boolean {
+  return (dagId ?? run.dagId) === run.dagId && (runId ?? run.runId) === run.runId && logicalDate == null;
+}
+
+async function findPage(puller: Puller, options: PullOptions, query: XComQuery): Promise<XComPage> {
+  const { run, host, graph } = puller;
+  const dagId = options.dagId ?? run.dagId;
+  const date = options.logicalDate ? instantIn(timezoneOf(graph), options.logicalDate) : run.logicalDate;
+  const runs: RunSelector = options.runId ? { dagId, runIds: [options.runId] } : { dagId, logicalDates: [date] };
+  let page = await (isOwnRun(run, options) ? puller.evaluator.page(query) : host.ask('pullOtherXCom', { runs, query }));
+  let before = date;
+  while (options.includePriorDates && page.total === 0) {
+    const [earlier] = await host.ask('readRuns', { dagId, before });
+    if (!earlier) break;
+    before = earlier.run.logicalDate;
+    page = await host.ask('pullOtherXCom', { runs: { dagId, logicalDates: [before] }, query });
+  }
+  return page;
+}
+
+function orderWarning({ graph, task }: Puller, sourceId: string): string | undefined {
+  const source = graph.tasks.get(sourceId);
+  if (!source) {
+    return `xcomPull names the task "${sourceId}", which is not in this DAG.${suggestion(sourceId, [...graph.tasks.keys()])}`;
+  }
+  if (!task || source === task || task.upstream.has(source)) return undefined;
+  for (const ancestor of relatives(task, 'upstream')) if (ancestor === source) return undefined;
+  return (
+    `"${task.id}" pulls from "${sourceId}", which is not upstream of it and so may not have pushed yet. ` +
+    `Make "${sourceId}" run before "${task.id}".`
+  );
+}

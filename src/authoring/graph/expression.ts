@@ -1,0 +1,84 @@
+import { LIMITS } from '../../spec/limits.js';
+import type { Context } from '../context.js';
+import { refuseJinja } from '../jinja.js';
+import { isPlainObject, type Path } from '../json.js';
+import { mistake } from '../mistake.js';
+import type { GroupNode, TaskNode } from './nodes.js';
+
+export interface XComExpression {
+  kind: 'xcom';
+  task: TaskNode;
+  key: string;
+  /** Applies to each instance's value. */
+  path: Path;
+  /** Stands for the list of a mapped task's values. */
+  collected?: true;
+}
+
+/** A value as it is written in a DAG, to be worked out when a task runs. */
+export type Expression =
+  | XComExpression
+  | { kind: 'constant'; value: unknown }
+  | { kind: 'context'; read: (context: Context) => unknown }
+  /** The element that this instance of a mapped group takes. */
+  | { kind: 'item'; group: GroupNode }
+  | { kind: 'apply'; of: Expression[]; combine: (values: unknown[]) => unknown }
+  | { kind: 'map'; of: [Expression]; transform: (element: unknown) => unknown }
+  | { kind: 'list' | 'concat' | 'product'; of: Expression[] }
+  | { kind: 'zip'; of: Expression[]; longest?: true };
+
+export const EXPRESSION = Symbol('expression');
+
+/** A value of type `T` that exists only once a run has reached it. */
+export interface Deferred<T> {
+  /** Exists only for the type checker. */
+  readonly valueType: T;
+  [EXPRESSION](): Expression;
+}
+
+/** `T`, or a task that gives one, or a list or object with tasks in place of its parts. */
+export type Argument<T> = T | Deferred<T> | (T extends object ? { [K in keyof T]: Argument<T[K]> } : never);
+
+/** An operator's field: an argument, or a function of the context. */
+export type Templated<T> = Argument<T> | ((context: Context) => Argument<T> | Promise<Argument<T>>);
+
+export function isDeferred(value: unknown): value is Deferred<unknown> {
+  return typeof value === 'object' && value !== null && EXPRESSION in value;
+}
+
+/** Lists and plain objects are taken apart, so each task gets a copy of its own with other tasks' results put in. */
+export function toExpression(value: unknown, leaf: (value: unknown) => Expression = constant, depth = 0): Expression {
+  if (isDeferred(value)) return value[EXPRESSION]();
+  if (depth > LIMITS.valueDepth) {
+    throw mistake(`An argument holds a cycle, or is nested more than ${LIMITS.valueDepth} deep.`);
+  }
+  if (Array.isArray(value))
+    return { kind: 'list', of: Array.from(value, (item) => toExpression(item, leaf, depth + 1)) };
+  if (!isPlainObject(value)) return leaf(value);
+  const keys = Object.keys(value);
+  return {
+    kind: 'apply',
+    of: keys.map((key) => toExpression(value[key], leaf, depth + 1)),
+    combine: (values) => Object.fromEntries(keys.map((key, index) => [key, values[index]])),
+  };
+}
+
+export function constant(value: unknown): Expression {
+  return { kind: 'constant', value };
+}
+
+/** Reads a `Templated` field, in which a function at any depth is a function of the context. */
+export function template(value: unknown, name: string): Expression {
+  return toExpression(value, (leaf) => {
+    if (typeof leaf === 'function') return { kind: 'context', read: leaf as (context: Context) => unknown };
+    if (typeof leaf === 'string') refuseJinja(leaf, name);
+    return constant(leaf);
+  });
+}
+
+/** The parts of an expression that come from other tasks. */
+export function* references(expression: Expression): Generator<Extract<Expression, { kind: 'xcom' | 'item' }>> {
+  if (expression.kind === 'xcom' || expression.kind === 'item') yield expression;
+  if (!('of' in expression)) return;
+  for (const part of expression.of) if (part.kind !== 'constant') yield* references(part);
+}

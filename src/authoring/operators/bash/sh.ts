@@ -1,0 +1,114 @@
+import { types } from 'node:util';
+import { type Deferred, EXPRESSION, type Expression, toExpression } from '../../graph/expression.js';
+import { refuseJinja } from '../../jinja.js';
+import { jsonFault } from '../../json.js';
+import { mistake } from '../../mistake.js';
+import { text } from '../../options/parse.js';
+import { type Quoting, quotingAtSlots, SLOT } from './quoting.js';
+
+/** A shell command whose values are kept apart from its code. */
+export class Shell implements Deferred<Shell> {
+  declare readonly valueType: Shell;
+
+  constructor(
+    /** With a `SLOT` for each value. */
+    readonly code: string,
+    readonly values: readonly unknown[],
+  ) {}
+
+  [EXPRESSION](): Expression {
+    const of = this.values.map((value) => toExpression(value));
+    return { kind: 'apply', of, combine: (values) => new Shell(this.code, values) };
+  }
+
+  /**
+   * The script to run. Each value is assigned to a variable, which the code then expands: bash does not read an
+   * expansion as code, so a value stays text whatever quotes were written round it.
+   */
+  toString(): string {
+    const assignments: string[] = [];
+    const quotings = quotingAtSlots(this.code);
+    const [first = '', ...rest] = this.code.split(SLOT);
+    const pieces = rest.map((after, index) => {
+      const value = this.values[index];
+      const words = (Array.isArray(value) ? value : [value]).map((word) => wordOf(word, index));
+      const expansions = words.map((word) => {
+        const variable = `__dagtide_${assignments.length}`;
+        assignments.push(`${variable}=$'${word.replace(/[\\']/g, '\\$&').replaceAll('\n', '\\n')}'; `);
+        return expansionOf(variable, word, quotings[index] ?? 'none', index);
+      });
+      return expansions.join(' ') + after;
+    });
+    // All on the first line, so that bash's messages keep the command's own line numbers.
+    return assignments.join('') + first + pieces.join('');
+  }
+}
+
+function wordOf(value: unknown, index: number): string {
+  if (value == null)
+    throw mistake(`Value ${index + 1} of the sh\`...\` command is ${value}. Give it a fallback with ??.`);
+  if (types.isDate(value)) return value.toISOString();
+  const fault = typeof value === 'bigint' ? undefined : jsonFault(value, 'it');
+  if (fault) throw mistake(`Value ${index + 1} of the sh\`...\` command cannot be written as text: ${fault}`);
+  return withoutNul(typeof value === 'object' ? JSON.stringify(value) : String(value));
+}
+
+function expansionOf(variable: string, word: string, quoting: Quoting, index: number): string {
+  const expansion = `\${${variable}}`;
+  switch (quoting) {
+    case 'single':
+      return `'"${expansion}"'`;
+    case 'ansi':
+      return `'"${expansion}"$'`;
+    case 'double':
+    case 'heredoc':
+      return expansion;
+    case 'arithmetic':
+      // The one place where bash does evaluate a variable's text.
+      if (/^-?\d+$/.test(word)) return expansion;
+      throw mistake(`Value ${index + 1} of the sh\`...\` command is inside (( )), so it must be a whole number.`);
+    case 'quotedHeredoc':
+      throw mistake(
+        `Value ${index + 1} of the sh\`...\` command is in a here-document whose quoted delimiter keeps values out. ` +
+          'Write <<EOF without quotes, or pass the value as an argument.',
+      );
+    default:
+      return `"${expansion}"`;
+  }
+}
+
+function withoutNul(written: string): string {
+  if (written.includes(SLOT)) throw mistake('A shell command cannot hold a NUL character.');
+  return written;
+}
+
+function literalParts(strings: TemplateStringsArray): string[] {
+  if (!Array.isArray(strings)) throw mistake('sh is a template tag: write sh`echo ${value}`, with no parentheses.');
+  return strings.map((part: string | undefined) => {
+    if (part === undefined) throw mistake('sh`...` holds an escape that JavaScript cannot read. Double the backslash.');
+    return withoutNul(part);
+  });
+}
+
+/**
+ * Builds a shell command in which every value is one word of plain text. A list gives one word for each element, an
+ * object its JSON, a task its result, and another `sh` its code.
+ */
+export function sh(strings: TemplateStringsArray, ...given: unknown[]): Shell {
+  const [first = '', ...rest] = literalParts(strings);
+  refuseJinja([first, ...rest].join(' '), 'The command', 'sh');
+  const values: unknown[][] = [];
+  const codeOf = (value: unknown): string => {
+    if (Array.isArray(value) && value.some((item) => item instanceof Shell)) return value.map(codeOf).join(' ');
+    values.push(value instanceof Shell ? [...value.values] : [value]);
+    return value instanceof Shell ? value.code : SLOT;
+  };
+  const code = first + rest.map((after, index) => codeOf(given[index]) + after).join('');
+  return new Shell(code, values.flat());
+}
+
+/** Shell code taken as it stands, with nothing quoted: `sh.raw(text)` or sh.raw`...`. Never give it a user's text. */
+sh.raw = function raw(code: string | TemplateStringsArray, ...values: unknown[]): Shell {
+  const written = typeof code === 'object' ? String.raw({ raw: literalParts(code) }, ...values) : code;
+  return new Shell(withoutNul(text(written, 'The argument of sh.raw()')), []);
+};

@@ -1,0 +1,26 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Dag } from './graph/nodes.js';
+
+export type { Dag };
+
+export interface Collection {
+  dags: Map<string, Dag>;
+  errors: unknown[];
+}
+
+/** Present while a DAG file is loading. Several may load at once in one process. */
+export const loading = new AsyncLocalStorage<Collection>();
+
+/**
+ * Every DAG that is declared while `load` runs, and every mistake made. An error's stack runs through the user's
+ * line, and it has a `dagId` when that is known.
+ */
+export async function collectDags(load: () => Promise<unknown>): Promise<{ dags: Dag[]; errors: unknown[] }> {
+  const collection: Collection = { dags: new Map(), errors: [] };
+  try {
+    await loading.run(collection, load);
+  } catch (error) {
+    collection.errors.push(error);
+  }
+  return { dags: [...collection.dags.values()], errors: collection.errors };
+}

@@ -1,0 +1,35 @@
+export { allOf, anyOf, asset, type Asset, type Assets } from './authoring/asset.js';
+export {
+  type AssetUpdate,
+  type Connection,
+  context,
+  type Context,
+  type RunCallbackContext,
+  type RunContext,
+  type TaskCallbackContext,
+  type TaskInstance,
+  type XComPullOptions,
+} from './authoring/context.js';
+export { dag, type DagScope } from './authoring/dag.js';
+export { chain, chainLinear } from './authoring/graph/chain.js';
+export type { Argument, Templated } from './authoring/graph/expression.js';
+export { group, type GroupOptions } from './authoring/graph/group.js';
+export type { Task, XComArg } from './authoring/graph/handle.js';
+export { concat, type List, product, zip, zipLongest } from './authoring/graph/mapping.js';
+export type { Dag } from './authoring/graph/nodes.js';
+export type { Json } from './authoring/json.js';
+export { bash } from './authoring/operators/bash/bash.js';
+export { sh, type Shell } from './authoring/operators/bash/sh.js';
+export { defineOperator, empty, operator, type Operator } from './authoring/operators/operator.js';
+export { task, type TaskFunction } from './authoring/operators/task.js';
+export type { BashOptions } from './authoring/options/bash-options.js';
+export type { DagOptions, RunCallback } from './authoring/options/dag-options.js';
+export type { DefaultArgs } from './authoring/options/default-args.js';
+export type { Duration } from './authoring/options/duration.js';
+export type { SensorOptions } from './authoring/options/sensor-options.js';
+export type { TaskCallback, TaskOptions } from './authoring/options/task-options.js';
+export { param, type Param, type ParamSchema } from './authoring/param.js';
+export { every, onCron, onDates, onEvery, onTimeOrAssets, type Schedule } from './authoring/schedule.js';
+export { FailTask, SkipTask } from './authoring/task-errors.js';
+export type { RunReport } from './spec/report.js';
+export type { RunState, RunType, TaskState, TriggerRule } from './spec/states.js';
