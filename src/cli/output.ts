@@ -10,7 +10,7 @@ export async function printResult(
 ): Promise<void> {
   if (format === 'json') process.stdout.write(`${printableJson(JSON.stringify(value, null, 2))}\n`);
   else if (format === 'yaml')
-    process.stdout.write(printableJson((await import('yaml')).stringify(value, { version: '1.1' })));
+    process.stdout.write(printableJson((await import('yaml')).stringify(value, { compat: 'yaml-1.1' })));
   else await forPeople();
 }
 

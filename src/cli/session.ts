@@ -7,6 +7,7 @@ import {
   type Settings,
   type SettingsOverrides,
 } from '../settings/settings.js';
+import type { Store } from '../store/store.js';
 
 /** Flags that every command takes, before or after its name. */
 export function addSettingOptions(program: Command): void {
@@ -53,4 +54,13 @@ export async function withProject<Result>(
   } finally {
     await project.close();
   }
+}
+
+/** For commands that need only the store. They work with no server, but obey the one-store check where there is one. */
+export async function storeOf(command: Command, { writes = false }: { writes?: boolean } = {}): Promise<Store> {
+  const settings = settingsOf(command);
+  if (writes && (await import('../client/connection-options.js')).hasServer(settings)) {
+    await withProject(command, async () => {}, { writes });
+  }
+  return (await import('../store/open-store.js')).openStore(settings.store);
 }

@@ -37,6 +37,16 @@ export function print(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
+/** For a value that a script captures: untouched unless it goes to a terminal. */
+export function printExact(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+}
+
+/** "1 run", "2 runs". */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** A line for the person rather than for a script, on standard error. */
 export function say(text: string): void {
   process.stderr.write(`${printable(text)}\n`);

@@ -9,7 +9,7 @@ export class Records<Entry> {
   constructor(
     readonly folder: string,
     private readonly idName: string,
-    private readonly idOf: (entry: Entry) => string,
+    readonly idOf: (entry: Entry) => string,
   ) {}
 
   get(store: Store, id: string): Promise<Entry | undefined> {

@@ -1,0 +1,92 @@
+import { NoSuchKey, paginateListObjectsV2, S3, type ListObjectsV2CommandInput } from '@aws-sdk/client-s3';
+import pLimit from 'p-limit';
+import { DagtideError, messageOf } from '../spec/errors.js';
+
+export interface Listing {
+  /** In order. Names are relative to the folder that was listed. */
+  objects: { name: string; size: number; changed: Date }[];
+  folders: string[];
+}
+
+/** The part of a bucket under one prefix. Credentials, region and endpoint come from the AWS SDK's own settings. */
+export class Bucket {
+  private readonly client: S3;
+  private readonly name: string;
+  private readonly prefix: string;
+
+  constructor(private readonly location: string) {
+    const [name = '', ...folders] = location.slice('s3://'.length).split('/').filter(Boolean);
+    this.name = name;
+    this.prefix = folders.map((folder) => `${folder}/`).join('');
+    const { env } = process;
+    const ownEndpoint = Boolean(env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL);
+    // The SDK's notice about versions of Node would be printed by every command.
+    env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+    this.client = new S3({
+      region: env.AWS_REGION || env.AWS_DEFAULT_REGION || (ownEndpoint ? 'us-east-1' : undefined),
+      followRegionRedirects: true,
+      maxAttempts: env.AWS_MAX_ATTEMPTS ? undefined : 5,
+      requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+      // Servers other than Amazon's seldom have a host name for each bucket, or its newer checksums.
+      ...(ownEndpoint && { forcePathStyle: true, requestChecksumCalculation: 'WHEN_REQUIRED', responseChecksumValidation: 'WHEN_REQUIRED' }),
+    });
+  }
+
+  /** `range` is from its first byte up to its second. */
+  get(key: string, range?: [number, number]): Promise<Buffer | undefined> {
+    return this.attempt('read', key, async () => {
+      try {
+        const Range = range && `bytes=${range[0]}-${range[1] - 1}`;
+        const { Body } = await this.client.getObject({ ...this.address(key), Range });
+        const bytes = (await Body?.transformToByteArray()) ?? new Uint8Array();
+        return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+      } catch (error) {
+        if (error instanceof NoSuchKey) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  async put(key: string, data: string | Buffer): Promise<void> {
+    await this.attempt('write', key, () => this.client.putObject({ ...this.address(key), Body: data }));
+  }
+
+  /** One request for each, because servers disagree on the checksum that a request for many must carry. */
+  async delete(keys: string[]): Promise<void> {
+    const limit = pLimit(16);
+    await Promise.all(keys.map((key) => limit(() => this.attempt('remove', key, () => this.client.deleteObject(this.address(key))))));
+  }
+
+  list(folder: string, { deep = false, after }: { deep?: boolean; after?: string } = {}): Promise<Listing> {
+    const Prefix = `${this.prefix}${folder}/`;
+    const request: ListObjectsV2CommandInput = { Bucket: this.name, Prefix, Delimiter: deep ? undefined : '/', StartAfter: after && Prefix + after };
+    return this.attempt('list', folder, async () => {
+      const listing: Listing = { objects: [], folders: [] };
+      for await (const page of paginateListObjectsV2({ client: this.client }, request)) {
+        for (const { Key = '', Size = 0, LastModified = new Date() } of page.Contents ?? []) {
+          const name = Key.slice(Prefix.length);
+          // Consoles, and some servers, keep an empty object for each folder.
+          if (name !== '' && !name.endsWith('/')) listing.objects.push({ name, size: Size, changed: LastModified });
+        }
+        for (const { Prefix: below = '' } of page.CommonPrefixes ?? []) listing.folders.push(below.slice(Prefix.length, -1));
+      }
+      return listing;
+    });
+  }
+
+  private address(key: string): { Bucket: string; Key: string } {
+    return { Bucket: this.name, Key: this.prefix + key };
+  }
+
+  private async attempt<Result>(verb: string, key: string, request: () => Promise<Result>): Promise<Result> {
+    try {
+      return await request();
+    } catch (error) {
+      throw new DagtideError(
+        'unavailable',
+        `Cannot ${verb} ${this.location}/${key} (${messageOf(error) || String(error)}). Check DAGTIDE_STORE, and the AWS_* settings for credentials, region and endpoint.`,
+        { cause: error },
+      );
+    }
+  }
+}
