@@ -31,3 +31,11 @@ export function reportError(error: unknown, verbose: boolean): void {
 export function exitWhenFlushed(): void {
   process.stdout.write('', () => process.stderr.write('', () => process.exit()));
 }
+
+/** `dagtide dags list | head` is no error. A command that must outlive its terminal removes this. */
+export function exitWhenReaderLeaves(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') process.exit();
+    throw error;
+  });
+}

@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { exitCodeOf, exitWhenFlushed, reportError } from './exit.js';
+import * as connections from './commands/connections.js';
+import * as variables from './commands/variables.js';
+import { exitCodeOf, exitWhenFlushed, exitWhenReaderLeaves, reportError } from './exit.js';
 import { addSettingOptions } from './session.js';
 
 /** Each only declares its commands, and loads what they need when one runs. */
-const commandModules: { addCommands(program: Command): void }[] = [];
+const commandModules: { addCommands(program: Command): void }[] = [variables, connections];
 
 const program = new Command('dagtide')
   .description("Airflow's DAGs, run durably by Temporal.")
@@ -14,6 +16,7 @@ const program = new Command('dagtide')
 addSettingOptions(program);
 for (const commands of commandModules) commands.addCommands(program);
 
+exitWhenReaderLeaves();
 program
   .parseAsync()
   .catch((error: unknown) => {

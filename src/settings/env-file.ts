@@ -12,7 +12,11 @@ const JSON_LIKE = /^\s*[{[].*[}\]]\s*$/s;
  * Node's own parser and dotenv both cut an unquoted value at any `#`, which passwords hold, and pass over a line
  * that they cannot read. Here, as in a shell, a comment starts after a space; and a bad line is an error.
  */
-export function parseEnvFile(source: string, path: string, { bareComments = true } = {}): [name: string, value: string][] {
+export function parseEnvFile(
+  source: string,
+  path: string,
+  { bareComments = true } = {},
+): [name: string, value: string][] {
   const text = source.replace(/\r\n?/g, '\n');
   const entries: [string, string][] = [];
   let position = 0;
@@ -34,7 +38,9 @@ export function parseEnvFile(source: string, path: string, { bareComments = true
     if (quoted) {
       entries.push([name, quoted[1] ?? unescape(quoted[2] ?? '')]);
     } else {
-      const bare = take(BARE)?.[1] ?? refuse(`the quotes round the value of ${name} do not match. Put 'single quotes' round all of it.`);
+      const bare =
+        take(BARE)?.[1] ??
+        refuse(`the quotes round the value of ${name} do not match. Put 'single quotes' round all of it.`);
       entries.push([name, (bareComments && !JSON_LIKE.test(bare) ? bare.replace(/\s#.*/s, '') : bare).trim()]);
     }
   }

@@ -75,7 +75,8 @@ export function connectionFromUri(connId: string, uri: string, beside: Connectio
 
 function fromUri(connId: string, uri: string): Connection {
   const parts = URI.exec(uri)?.groups;
-  if (!parts) {
+  // An @ in the name of a parameter is what is left of a password with a question mark.
+  if (!parts || /^[^=]*@/.test(parts.query ?? '')) {
     throw new DagtideError(
       'invalid',
       `Connection "${connId}" is neither JSON nor a URI such as postgres://login:password@host:5432/schema. In a URI, write / ? # and @ within a part as %2F %3F %23 and %40.`,

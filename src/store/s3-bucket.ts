@@ -28,7 +28,11 @@ export class Bucket {
       maxAttempts: env.AWS_MAX_ATTEMPTS ? undefined : 5,
       requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
       // Servers other than Amazon's seldom have a host name for each bucket, or its newer checksums.
-      ...(ownEndpoint && { forcePathStyle: true, requestChecksumCalculation: 'WHEN_REQUIRED', responseChecksumValidation: 'WHEN_REQUIRED' }),
+      ...(ownEndpoint && {
+        forcePathStyle: true,
+        requestChecksumCalculation: 'WHEN_REQUIRED',
+        responseChecksumValidation: 'WHEN_REQUIRED',
+      }),
     });
   }
 
@@ -48,18 +52,25 @@ export class Bucket {
   }
 
   async put(key: string, data: string | Buffer): Promise<void> {
-    await this.attempt('write', key, () => this.client.putObject({ ...this.address(key), Body: data }));
+    await this.attempt('write', key, () => this.client.putObject({ ...this.address(key), Body: Buffer.isBuffer(data) ? data : Buffer.from(data) }));
   }
 
   /** One request for each, because servers disagree on the checksum that a request for many must carry. */
   async delete(keys: string[]): Promise<void> {
     const limit = pLimit(16);
-    await Promise.all(keys.map((key) => limit(() => this.attempt('remove', key, () => this.client.deleteObject(this.address(key))))));
+    await Promise.all(
+      keys.map((key) => limit(() => this.attempt('remove', key, () => this.client.deleteObject(this.address(key))))),
+    );
   }
 
   list(folder: string, { deep = false, after }: { deep?: boolean; after?: string } = {}): Promise<Listing> {
     const Prefix = `${this.prefix}${folder}/`;
-    const request: ListObjectsV2CommandInput = { Bucket: this.name, Prefix, Delimiter: deep ? undefined : '/', StartAfter: after && Prefix + after };
+    const request: ListObjectsV2CommandInput = {
+      Bucket: this.name,
+      Prefix,
+      Delimiter: deep ? undefined : '/',
+      StartAfter: after && Prefix + after,
+    };
     return this.attempt('list', folder, async () => {
       const listing: Listing = { objects: [], folders: [] };
       for await (const page of paginateListObjectsV2({ client: this.client }, request)) {
@@ -68,7 +79,8 @@ export class Bucket {
           // Consoles, and some servers, keep an empty object for each folder.
           if (name !== '' && !name.endsWith('/')) listing.objects.push({ name, size: Size, changed: LastModified });
         }
-        for (const { Prefix: below = '' } of page.CommonPrefixes ?? []) listing.folders.push(below.slice(Prefix.length, -1));
+        for (const { Prefix: below = '' } of page.CommonPrefixes ?? [])
+          listing.folders.push(below.slice(Prefix.length, -1));
       }
       return listing;
     });

@@ -13,7 +13,11 @@ type Piece = Listing['objects'][number];
 /** An object cannot be appended to, so a log is a folder of numbered pieces, each written once. */
 export class BucketLogs {
   /** Lets a follower or a writer list only what is new. */
-  private readonly known = new LRUCache<string, Piece[]>({ maxSize: 200_000, sizeCalculation: (pieces) => pieces.length + 1, ttl: 60_000 });
+  private readonly known = new LRUCache<string, Piece[]>({
+    maxSize: 200_000,
+    sizeCalculation: (pieces) => pieces.length + 1,
+    ttl: 60_000,
+  });
 
   constructor(private readonly bucket: Bucket) {}
 

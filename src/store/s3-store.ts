@@ -31,7 +31,10 @@ export class S3Store implements Store {
 
   async lastChanged(folder: string): Promise<Date | undefined> {
     const { objects } = await (await this.open()).bucket.list(checkedKey(folder), { deep: true });
-    return objects.reduce<Date | undefined>((newest, { changed }) => (newest && newest > changed ? newest : changed), undefined);
+    return objects.reduce<Date | undefined>(
+      (newest, { changed }) => (newest && newest > changed ? newest : changed),
+      undefined,
+    );
   }
 
   appendLog(key: string): LogWriter {

@@ -1,8 +1,20 @@
 import { readTextFile } from '../../settings/text-file.js';
 import { DagtideError } from '../../spec/errors.js';
 import type { Connection } from '../../spec/values.js';
-import { connectionFromUri, connectionOf, connectionUri, parseConnection, type ConnectionFields } from '../../store/connection-forms.js';
-import { CONNECTION_PREFIX, deleteConnection, getConnection, setConnection, storedConnections } from '../../store/connections.js';
+import {
+  connectionFromUri,
+  connectionOf,
+  connectionUri,
+  parseConnection,
+  type ConnectionFields,
+} from '../../store/connection-forms.js';
+import {
+  CONNECTION_PREFIX,
+  deleteConnection,
+  getConnection,
+  setConnection,
+  storedConnections,
+} from '../../store/connections.js';
 import { MASK } from '../../store/masker.js';
 import type { Store } from '../../store/store.js';
 import type { OutputFormat } from '../grammar.js';
@@ -50,10 +62,16 @@ export async function get(store: Store, connId: string, { output }: { output: Ou
 export async function save(store: Store, connId: string, options: SaveOptions): Promise<void> {
   const connection = connectionFromFlags(connId, options);
   if (!connection.connType) {
-    throw new DagtideError('invalid', `Connection "${connId}" needs a type. Give --conn-uri, --conn-type, or --conn-json with conn_type.`);
+    throw new DagtideError(
+      'invalid',
+      `Connection "${connId}" needs a type. Give --conn-uri, --conn-type, or --conn-json with conn_type.`,
+    );
   }
   if (!options.replace && (await storedConnections.get(store, connId))) {
-    throw new DagtideError('conflict', `The connection "${connId}" exists. Replace it with \`dagtide connections set\`.`);
+    throw new DagtideError(
+      'conflict',
+      `The connection "${connId}" exists. Replace it with \`dagtide connections set\`.`,
+    );
   }
   await setConnection(store, connection);
   print(`Saved the connection ${connId}.`);
@@ -62,13 +80,19 @@ export async function save(store: Store, connId: string, options: SaveOptions): 
 
 export async function remove(store: Store, connId: string): Promise<void> {
   warnIfHidden(CONNECTION_PREFIX, connId);
-  if (!(await deleteConnection(store, connId))) throw new DagtideError('not_found', `The store has no connection "${connId}".`);
+  if (!(await deleteConnection(store, connId)))
+    throw new DagtideError('not_found', `The store has no connection "${connId}".`);
   print(`Deleted the connection ${connId}.`);
 }
 
 export async function importFile(store: Store, file: string, options: { overwrite?: true }): Promise<void> {
   const connections = [...(await readImportFile(file))].map(([connId, { text }]) => parseConnection(connId, text));
-  const { imported, skipped } = await saveImported(store, storedConnections, connections, options.overwrite ? 'overwrite' : 'skip');
+  const { imported, skipped } = await saveImported(
+    store,
+    storedConnections,
+    connections,
+    options.overwrite ? 'overwrite' : 'skip',
+  );
   print(`Imported ${counted(imported.length, 'connection')}.`);
   if (skipped.length > 0) say(`Skipped, because they exist (--overwrite replaces them): ${skipped.join(', ')}`);
   for (const connId of imported) warnIfHidden(CONNECTION_PREFIX, connId);

@@ -2,7 +2,14 @@ import { readTextFile } from '../../settings/text-file.js';
 import { DagtideError } from '../../spec/errors.js';
 import { jsonMembers, parseIfJson, type JsonMember } from '../../store/json-members.js';
 import type { Store } from '../../store/store.js';
-import { deleteVariable, getVariable, setVariable, storedVariables, VARIABLE_PREFIX, type Variable } from '../../store/variables.js';
+import {
+  deleteVariable,
+  getVariable,
+  setVariable,
+  storedVariables,
+  VARIABLE_PREFIX,
+  type Variable,
+} from '../../store/variables.js';
 import type { OutputFormat } from '../grammar.js';
 import { printRows } from '../output.js';
 import { counted, print, printExact, say } from '../terminal.js';
@@ -16,7 +23,11 @@ export async function list(store: Store, { output }: { output: OutputFormat }): 
     ...idsInEnvironment(VARIABLE_PREFIX).map((key) => ({ key, description: undefined, source: 'environment' })),
     ...(await storedVariables.list(store)).map(({ key, description }) => ({ key, description, source: 'store' })),
   ];
-  const columns = { key: (row: Row) => row.key, source: (row: Row) => row.source, description: (row: Row) => row.description };
+  const columns = {
+    key: (row: Row) => row.key,
+    source: (row: Row) => row.source,
+    description: (row: Row) => row.description,
+  };
   type Row = (typeof rows)[number];
   await printRows(output, rows, columns, 'There are no variables.');
 }
@@ -31,7 +42,12 @@ export async function get(store: Store, key: string, options: { json?: true; def
   printExact(`${value}\n`);
 }
 
-export async function set(store: Store, key: string, given: string, options: { json?: true; description?: string }): Promise<void> {
+export async function set(
+  store: Store,
+  key: string,
+  given: string,
+  options: { json?: true; description?: string },
+): Promise<void> {
   const text = given === '-' ? readTextFile('-').replace(/\r?\n$/, '') : given;
   const value = options.json && parseIfJson(text) === undefined ? JSON.stringify(text) : text;
   await setVariable(store, key, value, options.description ?? (await storedVariables.get(store, key))?.description);
@@ -45,7 +61,11 @@ export async function remove(store: Store, key: string): Promise<void> {
   print(`Deleted the variable ${key}.`);
 }
 
-export async function importFile(store: Store, file: string, options: { actionOnExistingKey: OnExisting }): Promise<void> {
+export async function importFile(
+  store: Store,
+  file: string,
+  options: { actionOnExistingKey: OnExisting },
+): Promise<void> {
   const variables = [...(await readImportFile(file))].map(([key, member]) => variableOf(key, member));
   const { imported, skipped } = await saveImported(store, storedVariables, variables, options.actionOnExistingKey);
   print(`Imported ${counted(imported.length, 'variable')}.`);

@@ -24,28 +24,47 @@ export function addCommands(program: Command): void {
     .command('delete')
     .description('Delete a connection')
     .argument('<conn_id>')
-    .action(async (connId, _options, command) => (await actions()).remove(await storeOf(command, { writes: true }), connId));
+    .action(async (connId, _options, command) =>
+      (await actions()).remove(await storeOf(command, { writes: true }), connId),
+    );
   connections
     .command('import')
     .description("Import a .json, .yaml or .env file, such as Airflow's export")
     .argument('<file>', 'the file, or - for JSON on standard input')
     .option('--overwrite', 'replace connections that exist')
-    .action(async (file, options, command) => (await actions()).importFile(await storeOf(command, { writes: true }), file, options));
+    .action(async (file, options, command) =>
+      (await actions()).importFile(await storeOf(command, { writes: true }), file, options),
+    );
   connections
     .command('export')
     .description('Export the stored connections, secrets included')
     .argument('<file>', 'the file, or - for standard output')
     .addOption(new Option('--file-format <format>', "default: by the file's name").choices(['json', 'yaml', 'env']))
-    .addOption(new Option('--serialization-format <form>', 'of each line of an env file').choices(['uri', 'json']).default('uri'))
+    .addOption(
+      new Option('--serialization-format <form>', 'of each line of an env file')
+        .choices(['uri', 'json'])
+        .default('uri'),
+    )
     .action(async (file, options, command) => (await actions()).exportFile(await storeOf(command), file, options));
 }
 
 function addSaving(saving: Command, { replace }: { replace: boolean }): void {
-  const fields = ['connUri', 'connType', 'connHost', 'connLogin', 'connPassword', 'connSchema', 'connPort', 'connExtra'];
+  const fields = [
+    'connUri',
+    'connType',
+    'connHost',
+    'connLogin',
+    'connPassword',
+    'connSchema',
+    'connPort',
+    'connExtra',
+  ];
   saving
     .argument('<conn_id>')
     .option('--conn-uri <uri>', 'all of it as a URI, or - to read that from standard input')
-    .addOption(new Option('--conn-json <json>', 'all of it as JSON, or - to read that from standard input').conflicts(fields))
+    .addOption(
+      new Option('--conn-json <json>', 'all of it as JSON, or - to read that from standard input').conflicts(fields),
+    )
     .option('--conn-type <type>', 'such as postgres or http')
     .option('--conn-host <host>')
     .option('--conn-login <login>')
@@ -54,5 +73,7 @@ function addSaving(saving: Command, { replace }: { replace: boolean }): void {
     .option('--conn-port <port>')
     .option('--conn-extra <json>', 'further settings, as a JSON object')
     .option('--conn-description <text>')
-    .action(async (connId, options, command) => (await actions()).save(await storeOf(command, { writes: true }), connId, { ...options, replace }));
+    .action(async (connId, options, command) =>
+      (await actions()).save(await storeOf(command, { writes: true }), connId, { ...options, replace }),
+    );
 }

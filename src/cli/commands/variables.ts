@@ -25,7 +25,9 @@ export function addCommands(program: Command): void {
     .argument('<value>', 'the value, or - to read it from standard input')
     .option('--description <text>')
     .option('-j, --json', 'store a value that is not JSON already as a JSON string')
-    .action(async (key, value, options, command) => (await actions()).set(await storeOf(command, { writes: true }), key, value, options));
+    .action(async (key, value, options, command) =>
+      (await actions()).set(await storeOf(command, { writes: true }), key, value, options),
+    );
   variables
     .command('delete')
     .description('Delete a variable')
@@ -40,7 +42,9 @@ export function addCommands(program: Command): void {
         .choices(['overwrite', 'fail', 'skip'])
         .default('overwrite'),
     )
-    .action(async (file, options, command) => (await actions()).importFile(await storeOf(command, { writes: true }), file, options));
+    .action(async (file, options, command) =>
+      (await actions()).importFile(await storeOf(command, { writes: true }), file, options),
+    );
   variables
     .command('export')
     .description('Export the stored variables as JSON')
