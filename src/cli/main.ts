@@ -1,12 +1,23 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import * as assets from './commands/assets.js';
+import * as backfill from './commands/backfill.js';
 import * as connections from './commands/connections.js';
+import * as dagSchedules from './commands/dag-schedules.js';
+import * as register from './commands/register.js';
 import * as variables from './commands/variables.js';
 import { exitCodeOf, exitWhenFlushed, exitWhenReaderLeaves, reportError } from './exit.js';
 import { addSettingOptions } from './session.js';
 
 /** Each only declares its commands, and loads what they need when one runs. */
-const commandModules: { addCommands(program: Command): void }[] = [variables, connections];
+const commandModules: { addCommands(program: Command): void }[] = [
+  register,
+  dagSchedules,
+  backfill,
+  assets,
+  variables,
+  connections,
+];
 
 const program = new Command('dagtide')
   .description("Airflow's DAGs, run durably by Temporal.")

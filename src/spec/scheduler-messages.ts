@@ -18,9 +18,9 @@ export function schedulerWorkflowId(taskQueue: string, dagId: string): string {
 
 /** Times are epoch milliseconds. Any message may arrive twice. */
 export type SchedulerMessage =
-  | { kind: 'define'; definition?: Definition; holdSince?: number }
+  | { kind: 'define'; definition?: Definition; holdSince?: number; pausedAt?: number }
   /** Something outside has changed: the pause switch, or the asset inbox. */
-  | { kind: 'wake'; ownTicks?: SchedulerState['ownTicks'] }
+  | { kind: 'wake'; pausedAt?: number; ownTicks?: SchedulerState['ownTicks'] }
   | { kind: 'tick'; at: number; startedAt: number; paused: boolean }
   /** Ends a hold. Without `after`, catch-up begins at the start date. */
   | { kind: 'resume'; after?: number }
@@ -92,11 +92,11 @@ export interface AssetEmission {
 }
 
 /** Local activities, since tasks can hold all of a worker's ordinary slots for hours. */
-export interface SchedulingActivities {
+export type SchedulingActivities = {
   'dagtide:plan'(input: PlanInput): Promise<Plan>;
   /** `check` says that a run was there already. */
   'dagtide:launch'(input: { dagId: string; launches: Launch[] }): Promise<{ check: boolean }>;
   'dagtide:relayTick'(input: TickInput): Promise<void>;
   'dagtide:tellScheduler'(input: { dagId: string; message: SchedulerMessage }): Promise<void>;
   'dagtide:publishAssets'(events: AssetEvent[]): Promise<void>;
-}
+};

@@ -6,7 +6,7 @@ import { publishAssets } from './run-side.js';
 
 /** Lets any Temporal client record asset events: as this workflow's input, or by signal-with-start of `emit`. */
 export async function assets(input?: unknown): Promise<AssetEvent[]> {
-  const emissions = input == null ? [] : [input];
+  const emissions: unknown[] = input == null ? [] : [input];
   setHandler(defineSignal<[unknown]>('emit'), (emission) => void emissions.push(emission));
 
   const events: AssetEvent[] = [];

@@ -1,0 +1,50 @@
+import { emitAssetEvent, listAssets, readAssetEvents } from '../../client/assets.js';
+import type { Project } from '../../client/project.js';
+import type { OutputFormat } from '../grammar.js';
+import { printResult, printRows } from '../output.js';
+import { print } from '../terminal.js';
+import { consumersOf, readRegistry } from '../../client/registry.js';
+
+export interface EmitFlags {
+  extra?: string;
+  id?: string;
+  output: OutputFormat;
+}
+
+export async function list(project: Project, output: OutputFormat): Promise<void> {
+  await printRows(
+    output,
+    await listAssets(project),
+    {
+      asset: (row) => row.asset,
+      'updated by': (row) => row.producers,
+      schedules: (row) => row.consumers,
+      events: (row) => row.events,
+      'last event': (row) => row.lastEventAt,
+    },
+    'No registered DAG names an asset.',
+  );
+}
+
+export async function events(project: Project, asset: string, limit: number, output: OutputFormat): Promise<void> {
+  await printRows(
+    output,
+    await readAssetEvents(project, asset, limit),
+    {
+      time: (row) => row.timestamp,
+      dag: (row) => row.source?.dagId,
+      run: (row) => row.source?.runId,
+      task: (row) => row.source?.taskId,
+      extra: (row) => row.extra,
+    },
+    `"${asset}" has no events. "dagtide assets list" shows the known assets.`,
+  );
+}
+
+export async function emit(project: Project, asset: string, { extra, id, output }: EmitFlags): Promise<void> {
+  const event = await emitAssetEvent(project, { asset, id, extraJson: extra });
+  const consumers = consumersOf(await readRegistry(project), asset);
+  const told =
+    consumers.length > 0 ? `It counts for ${consumers.join(', ')}.` : 'No registered DAG is scheduled on it.';
+  await printResult(output, event, () => print(`Recorded an event of ${asset} at ${event.timestamp}. ${told}`));
+}

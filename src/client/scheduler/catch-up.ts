@@ -1,0 +1,26 @@
+import { nextWholeSecond } from '../../timetable/calendars.js';
+import type { Project } from '../project.js';
+import type { SchedulerBooks } from './books.js';
+import { tellScheduler } from './mailbox.js';
+
+const REQUESTED_SLOTS = 10;
+const OWN_TICKS_MS = 60_000;
+
+/**
+ * Wakes a DAG that has just been unpaused, and backfills its Schedule over the newest missed slots, so that catch-up
+ * shows there too. The watermark decides what runs, so it changes nothing if that request is lost.
+ */
+export async function beginCatchUp(project: Project, books: SchedulerBooks): Promise<void> {
+  const { dagId, watermark, definition } = books.state;
+  const oldest = books.nextSlot(watermark);
+  const count = definition?.schedule.catchup ? REQUESTED_SLOTS : 1;
+  const times: number[] = [];
+  for (let slot = books.grid?.latest(books.now); oldest && slot && slot.end >= oldest.end;) {
+    if (!books.grid?.allows(slot) || times.push(nextWholeSecond(slot.end)) === count) break;
+    slot = books.grid.preceding(slot);
+  }
+  await tellScheduler(project, dagId, { kind: 'wake', ownTicks: { times, until: Date.now() + OWN_TICKS_MS } });
+  if (times.length === 0) return;
+  const range = { start: new Date(Math.min(...times)), end: new Date(Math.max(...times)) };
+  await project.temporal.schedule.getHandle(dagId).backfill({ ...range, overlap: 'ALLOW_ALL' });
+}

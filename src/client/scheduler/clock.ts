@@ -1,0 +1,68 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type ScheduleDescription, ScheduleNotFoundError, type ScheduleSummary } from '@temporalio/client';
+import { DagtideError } from '../../spec/errors.js';
+import { TICK_WORKFLOW } from '../../spec/scheduler-messages.js';
+import type { Project } from '../project.js';
+
+const SWITCH_TRIES = 20;
+/** Marks a Schedule's note as something that a person has to act on. */
+const HOLD_PREFIX = 'dagtide: ';
+
+/** A DAG's Temporal Schedule, which is its clock and its pause switch. */
+export interface Clock {
+  /** Any other Schedule belongs to someone else, and is never touched. */
+  ours: boolean;
+  paused: boolean;
+  description: ScheduleDescription;
+}
+
+export async function describeClock({ temporal, settings }: Project, dagId: string): Promise<Clock | undefined> {
+  try {
+    const description = await temporal.schedule.getHandle(dagId).describe();
+    const { action, memo, state } = description;
+    const madeByUs = action.workflowType === TICK_WORKFLOW || memo?.dagtide === settings.taskQueue;
+    return { ours: madeByUs && action.taskQueue === settings.taskQueue, paused: state.paused, description };
+  } catch (error) {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** The project's Schedules by DAG id, in one call. It trails a change by a moment. */
+export async function listClocks({ temporal, settings }: Project): Promise<Map<string, ScheduleSummary>> {
+  const clocks = new Map<string, ScheduleSummary>();
+  for await (const summary of temporal.schedule.list({ pageSize: 1000 })) {
+    if (summary.memo?.dagtide === settings.taskQueue) clocks.set(summary.scheduleId, summary);
+  }
+  return clocks;
+}
+
+/** Requests to one Schedule overwrite each other and all report success, so this reads back until the switch holds. */
+export async function switchClock(project: Project, dagId: string, paused: boolean, note: string): Promise<void> {
+  const handle = project.temporal.schedule.getHandle(dagId);
+  for (let attempt = 0; attempt < SWITCH_TRIES; attempt++) {
+    await (paused ? handle.pause(note) : handle.unpause(note));
+    if ((await handle.describe()).state.paused === paused) return;
+    await delay(attempt * 25);
+  }
+  throw new DagtideError(
+    'unavailable',
+    `The Schedule of DAG "${dagId}" keeps being changed by someone else. Try again.`,
+  );
+}
+
+export function holdNote(message: string): string {
+  return HOLD_PREFIX + message;
+}
+
+export function holdOfNote(note: string | undefined): string | undefined {
+  return note?.startsWith(HOLD_PREFIX) ? note.slice(HOLD_PREFIX.length) : undefined;
+}
+
+export function holdMessage(dagId: string, reason: 'airflow' | 'lost'): string {
+  const why =
+    reason === 'airflow'
+      ? 'It catches up, and Airflow may already have run its past dates.'
+      : 'The record of which dates have run is gone.';
+  return `${why} No past date runs until "dagtide dags unpause ${dagId} --after DATE" (the last logical date that has run) or "--from-start".`;
+}

@@ -1,0 +1,44 @@
+import { activityInfo } from '@temporalio/activity';
+import type { ScheduleDescription } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
+import type { Project } from '../../src/client/project.js';
+import { describeClock } from '../../src/client/scheduler/clock.js';
+import { tellScheduler } from '../../src/client/scheduler/mailbox.js';
+import type { TickInput } from '../../src/spec/scheduler-messages.js';
+import { isoOf } from '../../src/spec/scheduler-slot.js';
+import { runWorkflowId } from '../../src/spec/workflow-names.js';
+import { startRunOnce } from './scheduling-launch.js';
+
+/** A trigger is started at once. This allows for a busy server. */
+const TRIGGER_DELAY_MS = 60_000;
+
+export async function relayTick(project: Project, tick: TickInput): Promise<void> {
+  const { dagId, at, startedAt } = tick;
+  const clock = await describeClock(project, dagId);
+  // The Schedule was removed after it had fired.
+  if (!clock?.ours) return;
+  if (await wasTriggered(project, clock.description, tick)) {
+    await startRunOnce(project, dagId, runWorkflowId(dagId, `manual__${isoOf(startedAt)}`), {});
+  } else {
+    await tellScheduler(project, dagId, { kind: 'tick', at, startedAt, paused: clock.paused });
+  }
+}
+
+/** Temporal does not say why a Schedule acted. Only its trigger button gives a time that the spec does not have. */
+async function wasTriggered(project: Project, { info }: ScheduleDescription, tick: TickInput): Promise<boolean> {
+  const { dagId, at, startedAt } = tick;
+  if (Math.abs(startedAt - at) > TRIGGER_DELAY_MS) return false;
+  const runId = activityInfo().workflowExecution?.runId;
+  const action = info.recentActions.find((recent) => recent.action.workflow.firstExecutionRunId === runId);
+  // The Schedule's own record keeps the fraction of a second, which tells a click even in the second of a slot.
+  if (action) return action.scheduledAt.getTime() !== at;
+  // The spec that fired it has been replaced, so a time that does not match proves nothing.
+  if (info.lastUpdatedAt && info.lastUpdatedAt.getTime() > at) return false;
+  const { startTime: matches } = await project.temporal.workflowService.listScheduleMatchingTimes({
+    namespace: project.settings.temporal.namespace,
+    scheduleId: dagId,
+    startTime: msToTs(at - 1000),
+    endTime: msToTs(at),
+  });
+  return !matches.some(({ seconds }) => Number(seconds) * 1000 === at);
+}
