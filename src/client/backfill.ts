@@ -140,11 +140,17 @@ function viewOf(record: BackfillRecord, books?: SchedulerBooks): Backfill {
   const live = finishedAt ? undefined : books?.state.backfills.find((backfill) => backfill.id === id);
   const { succeeded, failed, skipped, cancelled } = live ?? record;
   return {
-    ...{ id, dagId },
+    id,
+    dagId,
     state: cancelled ? 'cancelled' : !finishedAt ? 'running' : failed > 0 ? 'failed' : 'success',
     fromDate: isoOf(record.from),
     toDate: isoOf(record.to),
-    ...{ reprocessBehavior, runBackwards, total, succeeded, failed, skipped },
+    reprocessBehavior,
+    runBackwards,
+    total,
+    succeeded,
+    failed,
+    skipped,
     maxActiveRuns: maxActiveRuns ?? (books && Math.min(DEFAULT_BACKFILL_RUNS, runLimit(books.state))),
     running: live && books ? runsOfBackfill(books.state, id).length : 0,
     createdAt: isoOf(record.createdAt),

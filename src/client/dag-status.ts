@@ -44,7 +44,10 @@ export async function readDagDetails(project: Project, dagId: string): Promise<D
   return {
     ...summary,
     hold: summary.hold ?? (catchup && state.hold ? holdMessage(dagId, state.hold.reason) : undefined),
-    ...{ timezone, startDate, endDate, catchup },
+    timezone,
+    startDate,
+    endDate,
+    catchup,
     maxActiveRuns: state.maxActiveRuns,
     lastScheduled: state.watermark && plannedRunOf(state.watermark),
     activeRuns: runIds(state.active),

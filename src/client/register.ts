@@ -164,7 +164,16 @@ function stepOf(
     schedule: isScheduled(dag.schedule) ? dag.schedule : dag.schedule.timezone,
   };
   const entry: RegistryEntry = {
-    ...{ dagId, file, line, language, description, tags, owners, airflowVersion, definition, sourceDigest },
+    dagId,
+    file,
+    line,
+    language,
+    description,
+    tags,
+    owners,
+    airflowVersion,
+    definition,
+    sourceDigest,
     warnings: conflict ? [...(dag.warnings ?? []), conflict] : dag.warnings,
     taskCount: spec.tasks.length,
     schedule: describeSchedule(dag.schedule),

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { type OutputFormat, outputOption, topic, wholeNumber } from '../grammar.js';
-import type { EmitFlags } from '../scheduling/assets.js';
+import type { EmitFlags } from '../actions/assets.js';
 import { withProject } from '../session.js';
 
-const load = (): Promise<typeof import('../scheduling/assets.js')> => import('../scheduling/assets.js');
+const load = (): Promise<typeof import('../actions/assets.js')> => import('../actions/assets.js');
 
 export function addCommands(program: Command): void {
   const assets = topic(program, 'assets');

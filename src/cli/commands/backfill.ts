@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type OutputFormat, outputOption, topic, wholeNumber } from '../grammar.js';
-import type { CreateFlags } from '../scheduling/backfill.js';
+import type { CreateFlags } from '../actions/backfill.js';
 import { withProject } from '../session.js';
 
-const load = (): Promise<typeof import('../scheduling/backfill.js')> => import('../scheduling/backfill.js');
+const load = (): Promise<typeof import('../actions/backfill.js')> => import('../actions/backfill.js');
 
 export function addCommands(program: Command): void {
   const backfill = topic(program, 'backfill');

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type OutputFormat, outputOption, topic, wholeNumber, yesOption } from '../grammar.js';
-import type { SwitchFlags } from '../scheduling/dags.js';
+import type { SwitchFlags } from '../actions/dag-schedules.js';
 import { withProject } from '../session.js';
 
-const load = (): Promise<typeof import('../scheduling/dags.js')> => import('../scheduling/dags.js');
+const load = (): Promise<typeof import('../actions/dag-schedules.js')> => import('../actions/dag-schedules.js');
 
 export function addCommands(program: Command): void {
   const dags = topic(program, 'dags');

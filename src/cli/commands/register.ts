@@ -12,7 +12,7 @@ export function addCommands(program: Command): void {
     .option('--verify', 'look at every Schedule in full, even with over 100 of them')
     .addOption(outputOption())
     .action(async ({ output, ...options }: RegisterOptions & { output: OutputFormat }, command: Command) => {
-      const { registerFolder } = await import('../scheduling/register.js');
+      const { registerFolder } = await import('../actions/register.js');
       await withProject(command, (project) => registerFolder(project, options, output), { writes: !options.dryRun });
     });
 }
