@@ -42,7 +42,11 @@ export function define(declared: ScheduleSpec, now: number, earlier?: Registered
 function firstTime(schedule: ScheduleSpec, now: number): number {
   const second = now - (now % 1000);
   const slot = slotsOf(schedule)(undefined, second);
-  if (!slot) return Math.max(second, boundsOf(schedule).earliest);
+  const { earliest } = boundsOf(schedule);
+  if (!slot) return Math.max(second, earliest);
+  // A time that a clock change has moved is found from the start date, but not always from itself.
+  if (slot.start === slotsOf({ ...schedule, catchup: true })(undefined, second)?.start && earliest > -Infinity)
+    return earliest;
   return hasDataIntervals({ schedule }) ? slot.start : slot.end;
 }
 
