@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 import type { Project } from './project.js';
 import { readRegistry } from './registry.js';
 import { ASSET_EVENTS_FOLDER, AssetInbox, assetsOf, eventKey, eventName, readEvents } from './scheduler/asset-inbox.js';
-import { digestOf, eachOf, readJson } from './scheduler/files.js';
+import { digestOf, eachOf, isJsonObject, readJson } from './scheduler/files.js';
 import { tellScheduler } from './scheduler/mailbox.js';
 
 const EVENT_BYTES = 256 * 1024;
@@ -30,11 +30,6 @@ export interface AssetSummary {
 
 /** Records that an asset was updated, and starts the DAGs whose condition that completes. */
 export async function emitAssetEvent(project: Project, { asset, id, extraJson }: EmitOptions): Promise<AssetEvent> {
-  try {
-    JSON.parse(extraJson ?? 'null');
-  } catch {
-    throw new DagtideError('invalid', `The extra of an event of "${asset}" must be JSON, such as {"rows": 100}.`);
-  }
   const event = { id: id ?? randomUUID(), asset, timestamp: new Date().toISOString(), extra: extraJson };
   return (await publishAssetEvents(project, [event]))[0] ?? event;
 }
@@ -57,6 +52,12 @@ export async function publishAssetEvents(project: Project, given: AssetEvent[]):
 
 function checkEvent(event: AssetEvent): void {
   if (event.asset.trim() === '') throw new DagtideError('invalid', "An asset event needs the asset's URI or name.");
+  if (event.extra !== undefined && !isJsonObject(event.extra)) {
+    throw new DagtideError(
+      'invalid',
+      `The extra of an event of "${event.asset}" must be a JSON object, such as {"rows": 100}.`,
+    );
+  }
   const bytes = Buffer.byteLength(JSON.stringify(event));
   if (bytes <= EVENT_BYTES) return;
   throw new DagtideError(

@@ -15,7 +15,7 @@ import type { Project } from './project.js';
 import { readRegisteredDag, requireRegistered } from './registry.js';
 import { type BackfillRecord, backfillRecords } from './scheduler/backfill-records.js';
 import type { SchedulerBooks } from './scheduler/books.js';
-import { eachOf } from './scheduler/files.js';
+import { eachOf, isJsonObject } from './scheduler/files.js';
 import { tellScheduler } from './scheduler/mailbox.js';
 import { runLimit, runsOfBackfill } from './scheduler/places.js';
 import { readBooks } from './scheduler/recovery.js';
@@ -209,10 +209,5 @@ function problemOf({
     return `its number of active runs must be from 1 to ${BACKFILL_LIMITS.maxActiveRuns}, not ${maxActiveRuns}.`;
   }
   if (Buffer.byteLength(confJson) > LIMITS.confBytes) return `its conf is over ${LIMITS.confBytes} bytes.`;
-  try {
-    JSON.parse(confJson);
-  } catch {
-    return 'its conf is not JSON.';
-  }
-  return confJson.trimStart().startsWith('{') ? undefined : 'its conf must be a JSON object.';
+  return isJsonObject(confJson) ? undefined : 'its conf must be a JSON object.';
 }

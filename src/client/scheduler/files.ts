@@ -15,6 +15,15 @@ export async function readJson<Value>(store: Store, key: string): Promise<Value 
   return data && (JSON.parse(data.toString()) as Value);
 }
 
+export function isJsonObject(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return text.trimStart().startsWith('{');
+  } catch {
+    return false;
+  }
+}
+
 export function digestOf(text: string | Buffer): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 24);
 }

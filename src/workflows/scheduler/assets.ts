@@ -28,7 +28,7 @@ export async function assets(input?: unknown): Promise<AssetEvent[]> {
 function eventOf(emission: unknown, fallbackId: string): AssetEvent {
   const { asset, id, extra } = (emission ?? {}) as Partial<AssetEmission>;
   if (typeof asset !== 'string' || (id !== undefined && typeof id !== 'string')) {
-    throw new Error('An asset event is written { "asset": "URI" }, and may add a text "id" and any "extra".');
+    throw new Error('An asset event is written { "asset": "URI" }, and may add a text "id" and an object "extra".');
   }
   return {
     id: id ?? fallbackId,
