@@ -1,4 +1,5 @@
 import type { RetrySpec } from '../spec/dag-spec.js';
+import type { RunInfo } from '../spec/run.js';
 
 const SECOND = 1000;
 const LONGEST_BACKOFF_MS = 24 * 60 * 60 * SECOND;
@@ -20,6 +21,10 @@ export function retryDelayMs(retry: RetrySpec, afterTry: number, seed: string): 
   const doubled = Math.min(retry.delayMs * 2 ** Math.min(afterTry - 1, 64), LONGEST_BACKOFF_MS);
   const seconds = Math.max(1, Math.ceil(doubled / SECOND));
   return Math.min((seconds + (hash(`${seed}#${afterTry}`) % seconds)) * SECOND, longestDelayMs(retry));
+}
+
+export function retrySeed(run: RunInfo, taskId: string, mapIndex: number | undefined): string {
+  return `${run.dagId}#${taskId}#${mapIndex}#${run.logicalDate}`;
 }
 
 /**

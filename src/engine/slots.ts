@@ -3,6 +3,8 @@ import { startsEarly } from './trigger-rules.js';
 
 /** Temporal hangs a run at 2,000 pending activities, whatever `maxActiveTasks` says. */
 const MOST_PENDING = 500;
+/** Each costs two signals, and a run cannot shed its history while the activity is pending. */
+const MOST_RETRIES_IN_PLACE = 50;
 
 export function slotsOf(graph: Graph): number {
   return Math.min(graph.spec.maxActiveTasks, MOST_PENDING);
@@ -29,6 +31,7 @@ export function usesSharedSlots({ spec }: TaskNode): boolean {
  * single tries from the run, so it does not suit a task whose slot is wanted or whose retries have callbacks.
  */
 export function canRetryInPlace(node: TaskNode, slotsAreScarce: boolean): boolean {
-  const { inline, callbacks } = node.spec;
+  const { inline, callbacks, retry } = node.spec;
+  if (!retry || retry.retries > MOST_RETRIES_IN_PLACE) return false;
   return !slotsAreScarce && !inline && !usesSharedSlots(node) && !callbacks?.includes('retry');
 }

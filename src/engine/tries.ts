@@ -49,9 +49,9 @@ export function endTry(record: InstanceRecord, state: FinalState, now: number, e
 
 /** Notes when a try really began, and what it pushed. Pushes from before a wait stay unless replaced. */
 export function recordOutcome(record: InstanceRecord, { tryNumber, start, end, xcoms }: TaskOutcome): void {
-  beginTry(record, tryNumber, start);
+  beginTry(record, tryNumber, start ?? end);
   const current = record.history?.at(-1);
-  if (current && !record.wait) current.start = start;
+  if (current && start !== undefined && !record.wait) current.start = start;
   if (!xcoms) return;
   const replaced = new Set(xcoms.map(({ key }) => key));
   record.xcoms = [...(record.xcoms ?? []).filter(({ key }) => !replaced.has(key)), ...xcoms];

@@ -1,6 +1,6 @@
 import type { XComChange } from '../spec/activity-messages.js';
 import type { XComSource } from '../spec/dag-spec.js';
-import type { InstanceRecord } from '../spec/run.js';
+import type { InstanceRecord, RunSnapshot } from '../spec/run.js';
 import { sizeOf, type XCom, type XComPage, type XComQuery } from '../spec/values.js';
 
 interface Pushes {
@@ -98,4 +98,14 @@ function entriesAt(task: TaskXComs, key: string, mapIndex: number): XComPage['en
   const xcom = find(task.pushes[mapped ? mapIndex : Math.max(mapIndex, 0)], key);
   if (!xcom) return [];
   return [mapped ? { mapIndex, value: xcom.value } : { value: xcom.value }];
+}
+
+export function xcomTableOf({ spec, tasks }: RunSnapshot): XComTable {
+  const table = new XComTable();
+  for (const [position, { expanded, instances }] of tasks.entries()) {
+    const { id: taskId, expand } = spec.tasks[position]!;
+    if (expanded || expand) table.apply({ taskId, instances: expanded ? instances.length : 0 });
+    for (const [index, record] of instances.entries()) table.applyRecord(taskId, expanded && index, record);
+  }
+  return table;
 }

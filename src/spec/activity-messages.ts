@@ -38,7 +38,8 @@ export interface TaskActivity {
 export interface TaskOutcome {
   result: TaskResult;
   tryNumber: number;
-  start: number;
+  /** Unknown when the worker was lost. */
+  start?: number;
   end: number;
   xcoms?: XCom[];
 }
@@ -67,7 +68,6 @@ export interface ValueSlice {
 }
 
 export interface PastCheck {
-  run: RunInfo;
   taskId: string;
   waitForDownstream?: true;
 }
@@ -75,11 +75,11 @@ export interface PastCheck {
 /** dagtide's own activities for runs, by type. */
 export interface RunActivities {
   'dagtide:open-run'(request: OpenRun): Promise<OpenedRun>;
-  'dagtide:save-value'(request: { run: RunInfo; text: string }): Promise<StoredValue>;
+  'dagtide:save-value'(request: { run: Pick<RunInfo, 'dagId' | 'storeId'>; text: string }): Promise<StoredValue>;
   'dagtide:read-value'(request: { value: StoredValue; offset: number }): Promise<ValueSlice>;
   'dagtide:callback'(call: CallbackCall): Promise<void>;
   /** For each check, what the task still waits for, or null. */
-  'dagtide:check-past'(checks: PastCheck[]): Promise<(string | null)[]>;
+  'dagtide:check-past'(request: { run: RunInfo; checks: PastCheck[] }): Promise<(string | null)[]>;
 }
 
 /** A try's worker counts as lost after this long without a heartbeat. */

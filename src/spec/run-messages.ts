@@ -33,6 +33,7 @@ export interface RunCommands {
   mark: Omit<Extract<RunChange, { kind: 'mark' }>, 'kind'>;
   approve: ApprovalAnswer;
   reject: ApprovalAnswer;
+  cancel: undefined;
 }
 
 /** Sent by an activity that Temporal retries, at the start of a later try or the end of a failed one. */

@@ -97,6 +97,8 @@ export interface InstanceRecord {
   /** The open try's current wait, and how many it has had. */
   wait?: Wait & { count: number };
   approval?: Approval;
+  /** Since when no worker has had its code, in epoch milliseconds. */
+  missingSince?: number;
   /** What holds it back, when that is outside the run's own graph. */
   blockedBy?: string;
 }
@@ -117,9 +119,15 @@ export interface RunSnapshot {
   start: number;
   end?: number;
   error?: string;
-  /** Set once the run has been told to stop; only teardowns start afterwards. */
-  cancelled?: true;
+  /** After a cancel only teardowns start, and after a timeout nothing does. */
+  stopped?: 'cancel' | 'timeout';
+  /** When it last left the queue, which is where its timeout counts from. */
+  runningSince?: number;
   deadlineMissed?: true;
+  /** It has lent its place among the DAG's active runs to an earlier run that it waits for. */
+  lentPlace?: true;
+  /** Where `spec` also lies, when it is too large for a payload. */
+  storedSpec?: StoredValue;
   /** In the order of `spec.tasks`. */
   tasks: TaskRecord[];
 }

@@ -128,4 +128,5 @@ export type WorkerMessage =
 export type RunnerMessage =
   /** With no `id` it wants no reply, and a refusal fails the job. Requests are served in order. */
   | { type: 'request'; id?: number; name: RequestName; argument: unknown }
-  | { type: 'done'; result: JobResults[keyof JobResults] };
+  /** A runner is `spent` when the job left something behind that could reach the next one. */
+  | { type: 'done'; result: JobResults[keyof JobResults]; spent?: boolean };

@@ -14,3 +14,8 @@ export function runIdOf(dagId: string, workflowId: string): string {
 export function taskQueueOf(projectQueue: string, queue: string | undefined): string {
   return queue === undefined || queue === 'default' ? projectQueue : `${projectQueue}:${queue}`;
 }
+
+/** Unique among a run's pending activities, and readable in Temporal's UI. */
+export function taskActivityId(taskId: string, mapIndex: number | undefined, tryNumber: number): string {
+  return `${taskId}${mapIndex === undefined ? '' : `[${mapIndex}]`}#${tryNumber}`;
+}

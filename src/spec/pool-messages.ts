@@ -1,0 +1,62 @@
+/** A pool that people named, or the one behind a task's `maxActiveTisPerDag`. */
+export type PoolRef = { name: string } | { dagId: string; taskId: string };
+
+/** One instance's request for slots. */
+export interface Claim {
+  id: string;
+  workflowId: string;
+  /** Temporal's run id. When that execution closes, however it does, its slots come back. */
+  executionId: string;
+  taskId: string;
+  mapIndex?: number;
+  slots: number;
+  weight: number;
+  logicalDate: string;
+}
+
+export type PoolMessage = { pool: PoolRef } &
+  /** `size` is given for a pool that a task defines. */
+  (
+    | { acquire: Claim; size?: number }
+    | { release: string }
+    /** `null` deletes the pool. */
+    | { define: { size: number; description?: string } | null }
+  );
+
+export interface PoolAnswer {
+  pool: PoolRef;
+  ticketId: string;
+}
+
+export interface PoolState {
+  pool: PoolRef;
+  /** -1 for no limit. Absent while the pool is not defined, in which case every claim waits. */
+  size?: number;
+  description?: string;
+  holders: Claim[];
+  waiting: Claim[];
+}
+
+/** A pool's memo, from which lists are drawn with no worker. */
+export interface PoolSummary {
+  pool: PoolRef;
+  size?: number;
+  description?: string;
+  used: number;
+  waiting: number;
+}
+
+export interface PoolActivities {
+  'dagtide:tell-pools'(messages: PoolMessage[]): Promise<void>;
+  /** The ids of those executions that have closed. */
+  'dagtide:find-closed'(executions: Pick<Claim, 'workflowId' | 'executionId'>[]): Promise<string[]>;
+}
+
+export const POOL_WORKFLOW = 'dagtide:pool';
+export const POOL_MESSAGE = 'dagtide:pool-message';
+export const POOL_ANSWER = 'dagtide:pool-answer';
+
+export function poolWorkflowId(taskQueue: string, pool: PoolRef): string {
+  const name = 'name' in pool ? `named/${pool.name}` : `task/${pool.dagId}/${pool.taskId}`;
+  return `${POOL_WORKFLOW}/${taskQueue}/${name}`;
+}

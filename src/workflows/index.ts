@@ -1,0 +1,22 @@
+import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import { POOL_WORKFLOW } from '../spec/pool-messages.js';
+import { OWN_PREFIX } from '../spec/workflow-names.js';
+import { pool } from './pool/pool.js';
+import { dagRun } from './run/dag-run.js';
+import { lane, LANE_WORKFLOW } from './run/lane.js';
+import { schedulerWorkflows } from './scheduler/index.js';
+
+const ownWorkflows: Record<string, (input: never) => Promise<unknown>> = {
+  ...schedulerWorkflows,
+  [POOL_WORKFLOW]: pool,
+  [LANE_WORKFLOW]: lane,
+};
+
+/** Temporal hands the default export every workflow type that has no export of its own. Any but ours is a DAG id. */
+export default function anyWorkflow(input: unknown): Promise<unknown> {
+  const type = workflowInfo().workflowType;
+  if (!type.startsWith(OWN_PREFIX)) return dagRun(input);
+  const workflow = ownWorkflows[type];
+  if (!workflow) throw ApplicationFailure.nonRetryable(`This version of dagtide has no workflow "${type}".`);
+  return workflow(input as never);
+}

@@ -1,0 +1,194 @@
+import {
+  allHandlersFinished,
+  CancellationScope,
+  condition,
+  isCancellation,
+  makeContinueAsNewFunc,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { abridge, reportOf } from '../../engine/report.js';
+import { describeFailures, failedTaskIds, hasFailedLeaf } from '../../engine/run-result.js';
+import type { RunEvent } from '../../spec/dag-spec.js';
+import type { ClosedRun } from '../../spec/report.js';
+import type { RunInput, RunSnapshot } from '../../spec/run.js';
+import { admitRun, announceClosed } from '../scheduler/run-side.js';
+import { detachedScope } from './alarms.js';
+import { Dispatcher } from './dispatcher.js';
+import { Interventions } from './interventions.js';
+import { LiveRun } from './live-run.js';
+import { answerQueries, takeCommands } from './messages.js';
+import { openRun, refuse, resumeRun, runFailure } from './opening.js';
+import { stow } from './own-activities.js';
+import { runCallback } from './task-activity.js';
+
+const REPORT_BYTES = 600 * 1024;
+
+/** What a run must ask of its DAG's scheduler before its first task. */
+type Admission = 'none' | 'place' | 'date' | 'rerun';
+
+/** The one workflow behind every DAG: it interprets the graph that its first step records. */
+export async function dagRun(unchecked: unknown): Promise<ClosedRun> {
+  let run: LiveRun | undefined;
+  answerQueries(() => run);
+  const cancelRequested = CancellationScope.current().cancelRequested;
+  // A cancelled run still has teardowns and callbacks to run, so it winds itself down.
+  return CancellationScope.nonCancellable(async () => {
+    const input = (unchecked ?? {}) as RunInput;
+    const snapshot = await (input.resume ? resumeRun(input.resume) : openRun(unchecked));
+    try {
+      run = new LiveRun(snapshot);
+    } catch (error) {
+      refuse(error);
+    }
+    const life = new RunLife(run);
+    cancelRequested.catch(() => CancellationScope.nonCancellable(() => life.interventions.apply({ kind: 'cancel' })));
+    return life.live(admissionOf(input, snapshot));
+  });
+}
+
+function admissionOf(input: RunInput, { run }: RunSnapshot): Admission {
+  if (input.resume) return input.resume.continued ? 'none' : 'rerun';
+  if (input.planned || !run.tracked) return 'none';
+  return input.logicalDate ? 'date' : 'place';
+}
+
+class RunLife {
+  readonly interventions: Interventions;
+  private readonly dispatcher: Dispatcher;
+  private readonly snapshot: RunSnapshot;
+  private callbacksRunning = 0;
+
+  constructor(private readonly run: LiveRun) {
+    this.snapshot = run.snapshot;
+    this.dispatcher = new Dispatcher(run);
+    this.interventions = new Interventions(run, this.dispatcher);
+    takeCommands(run, this.dispatcher, this.interventions);
+  }
+
+  async live(firstAdmission: Admission): Promise<ClosedRun> {
+    const { dispatcher, interventions, snapshot } = this;
+    this.watchDeadline();
+    for (let admission = firstAdmission; ;) {
+      await this.begin(admission);
+      dispatcher.resume();
+      await condition(() => this.isQuiet && (this.isOver || dispatcher.shouldContinueAsNew));
+      dispatcher.pause();
+
+      const { revision } = interventions;
+      const closing = this.isOver;
+      if (closing) await this.conclude();
+      const stowed = await stow(snapshot.run, snapshot);
+      if (!this.isQuiet || !allHandlersFinished()) await condition(() => this.isQuiet && allHandlersFinished());
+      // A request that came in meanwhile is missing from what was stowed, and may have given the run more to do.
+      if (revision === interventions.revision) return closing ? this.close(stowed) : this.continueAsNew(stowed);
+      admission = closing ? 'rerun' : 'none';
+    }
+  }
+
+  private get isQuiet(): boolean {
+    return this.dispatcher.isAtRest && this.interventions.isAtRest && this.callbacksRunning === 0;
+  }
+
+  private get isOver(): boolean {
+    return this.run.plan.isComplete || this.snapshot.stopped === 'timeout';
+  }
+
+  private async begin(admission: Admission): Promise<void> {
+    const { snapshot, run } = this;
+    if (admission === 'rerun') {
+      snapshot.state = 'queued';
+      snapshot.end = snapshot.error = snapshot.lentPlace = undefined;
+    }
+    // A mark that leaves nothing to run needs no place.
+    if (admission !== 'none' && !(admission === 'rerun' && this.isOver)) await this.awaitPlace(admission);
+    if (snapshot.state === 'queued') {
+      snapshot.state = 'running';
+      snapshot.runningSince = Date.now();
+      run.display.showRun();
+    }
+    if (admission === 'rerun' || workflowInfo().continuedFromExecutionRunId) run.display.writeMemo();
+    this.watchTimeout();
+  }
+
+  private async awaitPlace(admission: Admission): Promise<void> {
+    const { snapshot, run } = this;
+    snapshot.run.tracked = true;
+    if (admission === 'rerun') run.display.writeMemo();
+    run.display.showRun();
+    run.alarms.arm();
+    const scope = detachedScope();
+    const request = { claimsDate: admission === 'date', rerun: admission === 'rerun' };
+    let waiting = true;
+    void condition(() => !waiting || snapshot.stopped !== undefined).then(() => waiting && scope.cancel());
+    try {
+      await scope.run(() => admitRun(snapshot.run, { ...request, maxActiveRuns: snapshot.spec.maxActiveRuns }));
+    } catch (error) {
+      if (isCancellation(error)) return;
+      // It never became a run of its date, and must not be listed as one.
+      upsertMemo({ run: null });
+      refuse(error);
+    } finally {
+      waiting = false;
+    }
+  }
+
+  private watchTimeout(): void {
+    const { snapshot } = this;
+    const { runningSince, spec } = snapshot;
+    if (spec.dagrunTimeoutMs === undefined || runningSince === undefined) return;
+    this.run.alarms.set(runningSince + spec.dagrunTimeoutMs, () => {
+      if (this.isOver || snapshot.state !== 'running' || snapshot.runningSince !== runningSince) return;
+      void CancellationScope.nonCancellable(() => this.interventions.apply({ kind: 'timeout' }));
+    });
+  }
+
+  private watchDeadline(): void {
+    const { snapshot } = this;
+    if (snapshot.spec.deadlineMs === undefined || snapshot.deadlineMissed || snapshot.end !== undefined) return;
+    this.run.alarms.set(Date.parse(snapshot.run.runAfter) + snapshot.spec.deadlineMs, () => {
+      if (this.isOver) return;
+      snapshot.deadlineMissed = true;
+      this.interventions.revision++;
+      void CancellationScope.nonCancellable(() => this.callBack('deadline'));
+    });
+  }
+
+  private async conclude(): Promise<void> {
+    const { snapshot, run } = this;
+    snapshot.error = this.failure();
+    snapshot.state = snapshot.error === undefined ? 'success' : 'failed';
+    snapshot.end = Date.now();
+    run.display.showRun();
+    await this.callBack(snapshot.state === 'success' ? 'success' : 'failure');
+    if (snapshot.run.tracked) await announceClosed(snapshot.run, snapshot.state);
+  }
+
+  private failure(): string | undefined {
+    const { snapshot } = this;
+    if (snapshot.stopped === 'cancel') return 'The run was cancelled.';
+    if (snapshot.stopped) return `The run passed its dagrunTimeout of ${snapshot.spec.dagrunTimeoutMs! / 1000} s.`;
+    return hasFailedLeaf(this.run.graph, snapshot.tasks) ? describeFailures(snapshot) : undefined;
+  }
+
+  private async callBack(event: RunEvent): Promise<void> {
+    const { run, spec, error } = this.snapshot;
+    if (!spec.callbacks?.includes(event)) return;
+    this.callbacksRunning++;
+    await runCallback({ run, event, error, failedTasks: failedTaskIds(this.snapshot).slice(0, 1000) });
+    this.callbacksRunning--;
+  }
+
+  private close(snapshot: ClosedRun['snapshot']): ClosedRun {
+    const { run, error } = this.snapshot;
+    this.run.display.writeMemo();
+    const closed = { ...abridge(reportOf(this.snapshot), REPORT_BYTES), snapshot };
+    if (error === undefined) return closed;
+    throw runFailure(`DAG "${run.dagId}" failed. ${error}`, 'DagRunFailed', closed);
+  }
+
+  private continueAsNew(snapshot: ClosedRun['snapshot']): Promise<never> {
+    const next = makeContinueAsNewFunc<(input: RunInput) => Promise<ClosedRun>>({ memo: workflowInfo().memo });
+    return next({ resume: { snapshot, continued: true } });
+  }
+}

@@ -1,0 +1,19 @@
+/**
+ * Handles local activities' results in the order that they were started. Replay does not keep the order in which they
+ * ended, so acting on each as it came could start different tasks the second time.
+ */
+export class InOrder {
+  private last: Promise<unknown> = Promise.resolve();
+
+  /** `handle` must give all its commands before it returns. */
+  add<Result>(work: Promise<Result>, handle: (result: PromiseSettledResult<Result>) => void): void {
+    const settled = Promise.allSettled([work]);
+    this.last = this.last.then(() => settled).then(([result]) => handle(result));
+  }
+}
+
+/** For work that is retried until it succeeds, where a failure can only be a bug and should fail the workflow task. */
+export function valueOf<Result>(result: PromiseSettledResult<Result>): Result {
+  if (result.status === 'fulfilled') return result.value;
+  throw result.reason;
+}

@@ -1,0 +1,82 @@
+import { ApplicationFailure, condition } from '@temporalio/workflow';
+import { selectInstances } from '../../engine/instance.js';
+import { affectedBy, type Intervention, intervene } from '../../engine/run-changes.js';
+import { messageOf } from '../../spec/errors.js';
+import type { ApprovalAnswer } from '../../spec/run-messages.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { LiveRun } from './live-run.js';
+
+const TEXT_LENGTH = 500;
+
+/** Applies what people ask of a run, one request at a time. */
+export class Interventions {
+  /** Rises with every request, so that a run which is closing can tell that it must look again. */
+  revision = 0;
+  private requested = 0;
+  private applied = 0;
+
+  constructor(
+    private readonly run: LiveRun,
+    private readonly dispatcher: Dispatcher,
+  ) {}
+
+  get isAtRest(): boolean {
+    return this.applied === this.requested;
+  }
+
+  /** Throws what `apply` would, without changing anything. */
+  check(change: Intervention): void {
+    refusing(() => affectedBy(change, this.run.graph, this.run.snapshot));
+  }
+
+  async apply(change: Intervention): Promise<void> {
+    const { run, dispatcher } = this;
+    this.check(change);
+    const turn = this.requested++;
+    this.revision++;
+    dispatcher.pause();
+    if (this.applied < turn) await condition(() => this.applied === turn);
+    const affected = affectedBy(change, run.graph, run.snapshot);
+    await dispatcher.stop(new Set(affected.map(({ record }) => record)));
+    intervene(change, affected, run.snapshot, Date.now());
+    run.replan();
+    for (const instance of affected) run.display.showTask(instance);
+    run.display.writeMemo();
+    this.applied++;
+    dispatcher.resume();
+  }
+
+  /** The instances that an answer is for. Throws if none of them waits for one. */
+  awaitingApproval(answer: ApprovalAnswer): ReturnType<typeof selectInstances> {
+    const { graph, snapshot } = this.run;
+    const waiting = refusing(() => selectInstances(graph, snapshot.tasks, [answer])).filter(
+      ({ record }) => record.wait?.approval && !record.approval,
+    );
+    if (waiting.length > 0) return waiting;
+    throw ApplicationFailure.nonRetryable(
+      `Task "${answer.taskId}" of DAG "${snapshot.run.dagId}" is not waiting for approval in run "${snapshot.run.runId}".`,
+      'conflict',
+    );
+  }
+
+  answer(answer: ApprovalAnswer, approved: boolean): void {
+    const text = (value: unknown): string | undefined =>
+      typeof value === 'string' ? value.slice(0, TEXT_LENGTH) : undefined;
+    for (const instance of this.awaitingApproval(answer)) {
+      instance.record.approval = { approved, by: text(answer.by), note: text(answer.note) };
+      instance.record.dueAt = undefined;
+      if (!this.run.busy.has(instance.record)) this.run.resume(instance);
+    }
+    this.revision++;
+    this.run.onChange();
+  }
+}
+
+/** Any other exception in a workflow would hang it. */
+function refusing<Result>(read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw ApplicationFailure.nonRetryable(messageOf(error), 'invalid');
+  }
+}

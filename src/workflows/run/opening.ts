@@ -1,0 +1,59 @@
+import { ApplicationFailure, proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
+import { buildGraph } from '../../engine/graph.js';
+import { newTaskRecord } from '../../engine/instance.js';
+import { affectedBy, intervene } from '../../engine/run-changes.js';
+import { HAND_BACK_MS, type OpenRun, type RunActivities } from '../../spec/activity-messages.js';
+import type { DagSpec } from '../../spec/dag-spec.js';
+import { messageOf } from '../../spec/errors.js';
+import type { RunInput, RunSnapshot } from '../../spec/run.js';
+import { runIdOf } from '../../spec/workflow-names.js';
+import { checkedChange } from './messages.js';
+import { local, unstow } from './own-activities.js';
+
+const OFFER_AGAIN_MS = 1000;
+
+const anyWorker = proxyActivities<RunActivities>({ startToCloseTimeout: '5 minutes', allowEagerDispatch: false });
+
+/** Records the DAG's graph in history, so that the run keeps it and replays with no DAG file. */
+export async function openRun(input: unknown): Promise<RunSnapshot> {
+  const { workflowType: dagId, workflowId, firstExecutionRunId, startTime } = workflowInfo();
+  const runId = runIdOf(dagId, workflowId);
+  const request: OpenRun = { dagId, runId, storeId: firstExecutionRunId, startedAt: startTime.getTime(), input };
+  const giveUpAt = Date.now() + HAND_BACK_MS;
+  let opened = await local['dagtide:open-run'](request).catch(refuse);
+  while ('missing' in opened) {
+    if (Date.now() > giveUpAt) refuse(`${opened.missing} No worker had it for five minutes.`);
+    await sleep(OFFER_AGAIN_MS);
+    opened = await anyWorker['dagtide:open-run'](request).catch(refuse);
+  }
+  const storedSpec = 'ref' in opened.spec ? opened.spec : undefined;
+  const spec = storedSpec ? await unstow<DagSpec>(storedSpec) : (opened.spec as DagSpec);
+  const tasks = spec.tasks.map(newTaskRecord);
+  return { version: 1, run: opened.run, spec, storedSpec, state: 'queued', start: request.startedAt, tasks };
+}
+
+/** Takes over from an earlier execution of the same run: one that continued as new, or had closed. */
+export async function resumeRun({ snapshot: stowed, change }: NonNullable<RunInput['resume']>): Promise<RunSnapshot> {
+  try {
+    const snapshot = await unstow<RunSnapshot>(stowed);
+    if (snapshot.run.dagId !== workflowInfo().workflowType) refuse('"resume" holds a run of another DAG.');
+    if (change) {
+      const checked = checkedChange(change.kind, change);
+      intervene(checked, affectedBy(checked, buildGraph(snapshot.spec), snapshot), snapshot, Date.now());
+    }
+    return snapshot;
+  } catch (error) {
+    return refuse(error);
+  }
+}
+
+/** Fails the workflow with the reason itself as its message, where Temporal's tools show it first. */
+export function refuse(error: unknown): never {
+  const reason = (error as { cause?: unknown } | undefined)?.cause ?? error;
+  throw runFailure(messageOf(reason), 'RunRefused');
+}
+
+/** With no stack, since the interpreter's would only bury the message. */
+export function runFailure(message: string, type: string, ...details: unknown[]): ApplicationFailure {
+  return Object.assign(ApplicationFailure.nonRetryable(message, type, ...details), { stack: '' });
+}

@@ -1,0 +1,39 @@
+import { proxyLocalActivities, sleep } from '@temporalio/workflow';
+import type { RunActivities } from '../../spec/activity-messages.js';
+import type { PoolActivities } from '../../spec/pool-messages.js';
+import type { RunInfo } from '../../spec/run.js';
+import { fitsIn, type StoredValue } from '../../spec/values.js';
+
+/** Escaped inside JSON once more, and beside a report, this still fits a payload. */
+const INLINE_STATE_BYTES = 200 * 1024;
+
+/** Local, so that tasks which fill every slot of a worker cannot hold up a run's own steps. */
+export const local = proxyLocalActivities<RunActivities & PoolActivities>({
+  startToCloseTimeout: '5 minutes',
+  retry: { initialInterval: 500, maximumInterval: '30 seconds' },
+  localRetryThreshold: '2 seconds',
+});
+
+/** Ends the current workflow task, whose commands together may not pass 4 MB. */
+export function nextWorkflowTask(): Promise<void> {
+  return sleep(1);
+}
+
+/** A local activity's argument stays in the worker, so it may be of any size. */
+export async function stow(run: Pick<RunInfo, 'dagId' | 'storeId'>, state: unknown): Promise<StoredValue> {
+  const text = JSON.stringify(state);
+  return fitsIn(text, INLINE_STATE_BYTES) ? text : local['dagtide:save-value']({ run, text });
+}
+
+/** Reads stowed state into history, a slice per workflow task. */
+export async function unstow<State>(value: StoredValue): Promise<State> {
+  if (typeof value === 'string') return JSON.parse(value) as State;
+  let text = '';
+  for (let rest = 1; rest > 0;) {
+    const slice = await local['dagtide:read-value']({ value, offset: text.length });
+    text += slice.text;
+    rest = slice.rest;
+    await nextWorkflowTask();
+  }
+  return JSON.parse(text) as State;
+}

@@ -1,0 +1,75 @@
+import { proxySinks, upsertMemo } from '@temporalio/workflow';
+import type { Instance } from '../../engine/instance.js';
+import { stateOfTask } from '../../engine/run-result.js';
+import { letterOfState, type RunMemo } from '../../spec/run-memo.js';
+import type { Progress } from '../../spec/run-messages.js';
+import type { RunSnapshot } from '../../spec/run.js';
+import { fitsIn } from '../../spec/values.js';
+import type { Alarms } from './alarms.js';
+import type { HistoryMeter } from './history-meter.js';
+
+/** Each write of the memo costs the server a visibility update, so changes are gathered. */
+const MEMO_DELAY_MS = 1000;
+const TASK_IDS_BYTES = 256 * 1024;
+
+const { dagtide: sink } = proxySinks<{ dagtide: { progress(progress: Progress): void } }>();
+
+/** Shows a run to those who do not query it: in its memo, and on its worker's console. */
+export class RunDisplay {
+  private memoIsDue = false;
+  private written?: string;
+
+  constructor(
+    private readonly snapshot: RunSnapshot,
+    private readonly alarms: Alarms,
+    private readonly meter: HistoryMeter,
+  ) {}
+
+  showRun(): void {
+    const { run, state, error } = this.snapshot;
+    sink.progress({ dagId: run.dagId, runId: run.runId, state, error });
+    this.writeMemoSoon();
+  }
+
+  showTask({ node, mapIndex, record: { state, tries, error } }: Instance): void {
+    const { dagId, runId } = this.snapshot.run;
+    sink.progress({ dagId, runId, taskId: node.id, mapIndex, state, tries, error });
+    this.writeMemoSoon();
+  }
+
+  writeMemo(): void {
+    const { run, state, start, end, spec, tasks } = this.snapshot;
+    const mapped = tasks.flatMap(({ expanded, instances }, at) => (expanded ? [[at, instances.length] as const] : []));
+    const memo: RunMemo = {
+      run: {
+        runType: run.runType,
+        logicalDate: run.logicalDate,
+        dataInterval: run.dataInterval,
+        storeId: run.storeId,
+        state,
+        start,
+        end,
+        states: tasks.map((task) => letterOfState(stateOfTask(task))).join(''),
+        mapped: mapped.length > 0 ? Object.fromEntries(mapped) : undefined,
+      },
+    };
+    const text = JSON.stringify(memo);
+    if (text === this.written) return;
+    if (this.written === undefined) {
+      const taskIds = spec.tasks.map(({ id }) => id).join(' ');
+      if (fitsIn(taskIds, TASK_IDS_BYTES)) memo.taskIds = taskIds;
+    }
+    this.written = text;
+    this.meter.sent(1, text.length + (memo.taskIds?.length ?? 0));
+    upsertMemo({ ...memo });
+  }
+
+  private writeMemoSoon(): void {
+    if (this.memoIsDue) return;
+    this.memoIsDue = true;
+    this.alarms.set(Date.now() + MEMO_DELAY_MS, () => {
+      this.memoIsDue = false;
+      this.writeMemo();
+    });
+  }
+}
