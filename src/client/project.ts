@@ -14,6 +14,8 @@ export interface Project {
   settings: Settings;
   temporal: Client;
   store: Store;
+  /** `temporal` is on a worker's own connection, which can take a new run's first step without a poll. */
+  startsEagerly?: true;
   close(): Promise<void>;
 }
 

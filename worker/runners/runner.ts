@@ -1,6 +1,14 @@
 import type { Readable } from 'node:stream';
 import type { LoadResult } from '../../src/spec/dag-description.js';
-import type { Ask, DagFile, Job, JobResults } from '../../src/spec/runner-messages.js';
+import type {
+  Ask,
+  CallbackJob,
+  DagFile,
+  Job,
+  JobResults,
+  TaskJob,
+  TaskResult,
+} from '../../src/spec/runner-messages.js';
 
 /** A process that is ready for a job. */
 export interface RunnerProcess {
@@ -36,6 +44,8 @@ export interface JobHost {
 /** Rejects if the runner ends before it is done. */
 export type RunJob = <J extends Job>(job: J, host: JobHost) => Promise<JobResults[J['kind']]>;
 
+export type RunCode = (job: TaskJob | CallbackJob, host: JobHost) => Promise<TaskResult>;
+
 export interface LoadedFile extends LoadResult {
   file: DagFile;
   /** Absolute paths of other files whose change calls for loading this one again. */
@@ -49,5 +59,7 @@ export interface Language {
   /** A fault in the file is an entry in `errors`. `parse` runs a parse job under the catalog's time limit. */
   load(file: DagFile, parse: (file: DagFile) => Promise<LoadResult>): Promise<LoadedFile>;
   run: RunJob;
+  /** Runs an `inline` task on the worker's own thread. */
+  runInline?: RunCode;
   close(): Promise<void>;
 }

@@ -1,0 +1,13 @@
+export { loadSettings, type Settings, type SettingsOverrides } from '../settings/settings.js';
+export { DagtideError, type ErrorCode, isDagtideError } from '../spec/errors.js';
+export type { InstanceReport, RunReport, TaskReport, TryReport } from '../spec/report.js';
+export type { InstanceId, RunSnapshot } from '../spec/run.js';
+export type { RunState, RunType, TaskState } from '../spec/states.js';
+export { clearRun } from './clear.js';
+export { followLog, type LogAddress, readLog } from './logs.js';
+export { openProject, type Project } from './project.js';
+export { readReport, readSnapshot, waitForRun } from './read-run.js';
+export { listRuns, listRunsWithTasks, type RunFilter, type RunSummary, type RunWithTasks } from './runs.js';
+export { type TriggeredRun, type TriggerOptions, triggerRun } from './trigger.js';
+export { readXComs, type RunXComs } from './xcoms.js';
+export * from './scheduling.js';

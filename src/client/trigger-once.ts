@@ -1,0 +1,28 @@
+import { isDagtideError } from '../spec/errors.js';
+import type { Requests } from '../spec/runner-messages.js';
+import { clearRun } from './clear.js';
+import { findRun } from './locate-run.js';
+import type { Project } from './project.js';
+import { listRuns } from './runs.js';
+import { confirmRun, startRun } from './trigger.js';
+
+type Request = Requests['triggerRun'][0] & { runId: string };
+
+/** Triggers a run on a task's behalf. `key` marks the run, so that the task's retry knows it for its own. */
+export async function triggerOnce(project: Project, request: Request, key: string): Promise<Requests['triggerRun'][1]> {
+  const { dagId, runId, logicalDate, reset } = request;
+  const reuse = async (existingId: string): Promise<Requests['triggerRun'][1]> => {
+    const isOwn = (await findRun(project, dagId, existingId))?.memo?.triggeredBy === key;
+    if (reset && !isOwn) await clearRun(project, dagId, existingId, 'all');
+    return { runId: existingId, existed: !isOwn };
+  };
+  try {
+    await confirmRun(project, await startRun(project, dagId, runId, request, { triggeredBy: key }), request);
+    return { runId, existed: false };
+  } catch (error) {
+    if (isDagtideError(error, 'conflict')) return reuse(runId);
+    const [ofSameDate] = logicalDate ? await listRuns(project, dagId, { from: logicalDate, to: logicalDate }) : [];
+    if (ofSameDate) return reuse(ofSameDate.runId);
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import { ApplicationFailure, type Context } from '@temporalio/activity';
+import { queryXComs } from '../../src/client/query-run.js';
+import { messageOf } from '../../src/spec/errors.js';
+import type { CallbackCall } from '../../src/spec/runner-messages.js';
+import { logKey, runLogKey } from '../../src/store/keys.js';
+import type { LoadedDag } from '../catalog/dag-source.js';
+import { JobLog } from '../jobs/job-log.js';
+import { serveWith } from '../jobs/requests.js';
+import { runRequests } from '../jobs/run-requests.js';
+import { secretRequests } from '../jobs/secret-requests.js';
+import type { WorkerParts } from '../worker-parts.js';
+
+const CALLBACK_LIMIT_MS = 10 * 60_000;
+const OFFER_AGAIN_MS = 15_000;
+
+/** Runs a callback and sends the email that is due. What fails here is logged, and changes no state. */
+export function callbackActivity(parts: WorkerParts, context: Context, call: CallbackCall): Promise<void> {
+  return parts.lease.hold(context, async () => {
+    const { run, taskId, event } = call;
+    const dag = await parts.dags.find(run.dagId);
+    if (!dag) {
+      throw ApplicationFailure.create({ message: parts.dags.whyMissing(run.dagId), nextRetryDelay: OFFER_AGAIN_MS });
+    }
+    const log = new JobLog(parts.project.store, () =>
+      taskId === undefined ? runLogKey(run) : logKey(run, taskId, call.mapIndex, call.tryNumber),
+    );
+    const logFailureOf = (what: string) => (error: unknown) => log.write(`\n${what} failed: ${messageOf(error)}\n`);
+    await Promise.all([
+      runCallback(parts, context, dag, call, log).catch(logFailureOf(`The ${event} callback`)),
+      sendEmail(parts, dag, call).catch(logFailureOf(`The ${event} email`)),
+    ]);
+    await log.close();
+  });
+}
+
+async function runCallback(
+  { project, keepAnswering }: WorkerParts,
+  context: Context,
+  dag: LoadedDag,
+  call: CallbackCall,
+  log: JobLog,
+): Promise<void> {
+  const ask = serveWith({
+    ...secretRequests(project.store, log.hide),
+    ...runRequests(project, call.run, call),
+    async pullXCom(query) {
+      await keepAnswering();
+      return queryXComs(project, context.info.workflowExecution!.workflowId, query);
+    },
+    async pushXCom({ key }) {
+      await log.write(`The XCom "${key}" was not kept: a callback changes no state.\n`);
+      return null;
+    },
+  });
+  const signal = AbortSignal.any([context.cancellationSignal, AbortSignal.timeout(CALLBACK_LIMIT_MS)]);
+  const result = await dag.run({ ...call, kind: 'callback', file: dag.file }, { ask, log: log.write, signal });
+  if (result.kind === 'failed') throw new Error(result.error);
+  if (result.kind === 'missing') throw new Error(result.reason);
+}
+
+async function sendEmail({ project }: WorkerParts, { description }: LoadedDag, call: CallbackCall): Promise<void> {
+  if (call.taskId === undefined) return;
+  const email = description.tasks[call.taskId]?.email;
+  const isDue = (call.event === 'failure' && email?.onFailure) || (call.event === 'retry' && email?.onRetry);
+  if (isDue && email.to.length > 0)
+    await (await import('../jobs/email.js')).sendTaskEmail(project.store, email.to, call);
+}

@@ -1,0 +1,111 @@
+import { ApplicationFailure } from '@temporalio/activity';
+import { readRegisteredDag } from '../../src/client/registry.js';
+import type { OpenedRun, OpenRun } from '../../src/spec/activity-messages.js';
+import type { DagDescription } from '../../src/spec/dag-description.js';
+import { DagtideError, isDagtideError, messageOf } from '../../src/spec/errors.js';
+import { LIMITS, PAYLOAD_BYTES } from '../../src/spec/limits.js';
+import type { RunInfo, RunInput } from '../../src/spec/run.js';
+import { parseInstant } from '../../src/timetable/instant.js';
+import { manualInterval } from '../../src/timetable/manual-interval.js';
+import { saveValue } from '../../src/store/values.js';
+import { shownText } from '../jobs/run-try.js';
+import type { WorkerParts } from '../worker-parts.js';
+
+/** A run's details travel with each of its activities. */
+const CARRIED_BYTES = 1024;
+/** The spec must also fit a query's answer beside the first records. */
+const SPEC_BYTES = PAYLOAD_BYTES / 2;
+const INPUT_KEYS = ['conf', 'logicalDate', 'confJson', 'planned'];
+const INPUT_FORM = 'A run takes no input, or { "conf": { … }, "logicalDate": "2026-01-01" } with either key left out.';
+
+/** Checks a run's input, and gives it its dates and its graph. */
+export async function openRun({ project, dags }: WorkerParts, request: OpenRun): Promise<OpenedRun> {
+  const { dagId, storeId } = request;
+  const dag = await dags.find(dagId);
+  if (!dag) {
+    const missing = dags.whyMissing(dagId);
+    if (await readRegisteredDag(project, dagId)) return { missing };
+    throw refusal(missing);
+  }
+  try {
+    const input = checkedInput(request.input);
+    const conf = await checkedConf(dag.description, input);
+    const { spec } = dag.description;
+    const stow = (text: string, inlineBytes: number): ReturnType<typeof saveValue> =>
+      saveValue(project.store, { dagId, storeId }, text, inlineBytes);
+    const { assetEvents, ...planned } = input.planned ?? {};
+    const isTracked = input.planned || input.logicalDate || spec.maxActiveRuns !== undefined;
+    const run: RunInfo = {
+      dagId,
+      runId: request.runId,
+      storeId,
+      ...manualDates(dag.description, input, request.startedAt),
+      ...planned,
+      conf: await stow(conf, CARRIED_BYTES),
+      tracked: isTracked ? true : undefined,
+      assetEvents: assetEvents && (await stow(JSON.stringify(assetEvents), CARRIED_BYTES)),
+    };
+    const stored = await stow(JSON.stringify(spec), SPEC_BYTES);
+    return { run, spec: typeof stored === 'string' ? spec : stored };
+  } catch (error) {
+    if (!isDagtideError(error, 'invalid')) throw error;
+    throw refusal(error.message.includes(`"${dagId}"`) ? error.message : `DAG "${dagId}": ${error.message}`);
+  }
+}
+
+function refusal(message: string): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(shownText(message), 'RunRefused');
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function invalid(what: string, value: unknown, rule: string): DagtideError {
+  return new DagtideError('invalid', `${what} is ${JSON.stringify(value)?.slice(0, 100)}. ${rule}`);
+}
+
+function checkedInput(input: unknown): RunInput {
+  if (input == null) return {};
+  if (!isObject(input)) throw invalid('the input', input, INPUT_FORM);
+  const unknown = Object.keys(input).find((key) => !INPUT_KEYS.includes(key));
+  if (unknown !== undefined)
+    throw new DagtideError('invalid', `the input has the unknown key "${unknown}". ${INPUT_FORM}`);
+  const { logicalDate, planned } = input;
+  if (logicalDate != null && typeof logicalDate !== 'string') throw invalid('logicalDate', logicalDate, INPUT_FORM);
+  if (planned !== undefined && !(isObject(planned) && isObject(planned.dataInterval) && logicalDate)) {
+    throw invalid('planned', planned, INPUT_FORM);
+  }
+  return input;
+}
+
+async function checkedConf({ spec, params }: DagDescription, input: RunInput): Promise<string> {
+  const text = String(input.confJson ?? JSON.stringify(input.conf ?? {}));
+  const bytes = Buffer.byteLength(text);
+  if (bytes > LIMITS.confBytes) {
+    throw new DagtideError(
+      'invalid',
+      `conf has ${bytes} bytes, and the limit is ${LIMITS.confBytes}. Pass an address.`,
+    );
+  }
+  let conf: unknown;
+  try {
+    conf = JSON.parse(text);
+  } catch (error) {
+    throw new DagtideError('invalid', `conf is not JSON: ${messageOf(error)}`);
+  }
+  if (!isObject(conf)) throw invalid('conf', conf, 'It must be a JSON object.');
+  if (params) (await import('../../src/authoring/params.js')).resolveParams(spec.dagId, params, conf);
+  return text;
+}
+
+function manualDates(
+  { schedule }: DagDescription,
+  input: RunInput,
+  startedAt: number,
+): Pick<RunInfo, 'runType' | 'logicalDate' | 'dataInterval' | 'runAfter'> {
+  const runAfter = new Date(startedAt).toISOString();
+  const logicalDate = input.logicalDate == null ? runAfter : parseInstant(input.logicalDate, schedule.timezone);
+  const dataInterval = input.planned?.dataInterval ?? manualInterval(schedule, logicalDate);
+  return { runType: 'manual', logicalDate, runAfter, dataInterval };
+}

@@ -1,0 +1,132 @@
+import { setMaxListeners } from 'node:events';
+import { ApplicationFailure, CancelledFailure, type Context } from '@temporalio/activity';
+import { queryXComs } from '../../src/client/query-run.js';
+import { retryDelayMs, retrySeed } from '../../src/engine/retry-policy.js';
+import type { XComTable } from '../../src/engine/xcom-table.js';
+import type { TaskActivity, TaskActivityResult, TaskOutcome } from '../../src/spec/activity-messages.js';
+import { TRY_NOTICE, type TryNotice } from '../../src/spec/run-messages.js';
+import { runTry, shownText, type TrySetting } from '../jobs/run-try.js';
+import type { WorkerParts } from '../worker-parts.js';
+import { tableOf, updatedCopy } from './xcom-copies.js';
+
+/** Of all outcomes together. Sixteen inline results must fit one workflow task. */
+const RESULT_BYTES = { inline: 150 * 1024, plain: 900 * 1024 };
+const NOTICE_MS = 5000;
+
+/** The activity behind every task. Its type is the task's id. */
+export function taskActivity(parts: WorkerParts, context: Context, input: TaskActivity): Promise<TaskActivityResult> {
+  const { isLocal, workflowExecution } = context.info;
+  // Before any await, so that updates are applied in the order that they were sent.
+  const xcoms = input.xcoms && (isLocal ? updatedCopy(workflowExecution!.runId, input.xcoms) : tableOf(input.xcoms));
+  if (isLocal && !xcoms) return Promise.resolve('xcoms-outdated');
+  return parts.lease.hold(context, async () => {
+    const outcomes = await runCalls(parts, context, input, xcoms);
+    return input.calls.length === 1 && outcomes[0] ? conclude(parts, context, input, outcomes[0]) : outcomes;
+  });
+}
+
+async function runCalls(
+  parts: WorkerParts,
+  context: Context,
+  input: TaskActivity,
+  xcoms: XComTable | undefined,
+): Promise<TaskOutcome[]> {
+  const { activityType: taskId, attempt, isLocal, workflowExecution } = context.info;
+  const { run, inlineBytes, timeoutMs } = input;
+  const calls = input.calls.map((call) =>
+    input.retry && attempt > 1 ? { ...call, tryNumber: call.tryNumber + attempt - 1, resumed: undefined } : call,
+  );
+  const dag = await parts.dags.find(run.dagId);
+  if (!dag || !Object.hasOwn(dag.description.tasks, taskId)) {
+    const reason = dag ? `DAG "${run.dagId}" no longer has a task "${taskId}".` : parts.dags.whyMissing(run.dagId);
+    const result = { kind: 'missing', reason: shownText(reason).slice(0, 500) } as const;
+    return calls.map(({ tryNumber }) => ({ result, tryNumber, end: Date.now() }));
+  }
+
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const relayStop = (): void => stop.abort(new Error(stopReason(context)));
+  context.cancellationSignal.addEventListener('abort', relayStop);
+  const setting: TrySetting = {
+    project: parts.project,
+    dag,
+    run,
+    taskId,
+    inlineBytes,
+    timeoutMs,
+    inline: isLocal,
+    signal: stop.signal,
+    async pull(query) {
+      if (xcoms) return xcoms.page(query);
+      await parts.keepAnswering();
+      return queryXComs(parts.project, input.runWorkflowId ?? workflowExecution!.workflowId, query);
+    },
+  };
+  if (input.retry && attempt > 1) await notify(parts, context, { tryNumber: calls[0]!.tryNumber });
+
+  const outcomes: TaskOutcome[] = [];
+  const most = RESULT_BYTES[isLocal ? 'inline' : 'plain'];
+  let bytes = 0;
+  for (const call of calls) {
+    if (context.cancellationSignal.aborted || (outcomes.length > 0 && (parts.isStopping() || bytes > most / 2))) break;
+    const outcome = await runTry(setting, call);
+    const size = Buffer.byteLength(JSON.stringify(outcome));
+    outcomes.push(bytes + size > most ? tooLarge(outcome, taskId, size) : outcome);
+    bytes += size;
+  }
+  return outcomes;
+}
+
+/** A failed try fails its activity, so that Temporal retries it and its UI shows it. */
+async function conclude(
+  parts: WorkerParts,
+  context: Context,
+  { run, retry, calls }: TaskActivity,
+  outcome: TaskOutcome,
+): Promise<TaskOutcome[]> {
+  const { result, tryNumber } = outcome;
+  if (result.kind !== 'failed') return [outcome];
+  if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure(result.error, [outcome]);
+
+  const { mapIndex, lastTry } = calls[0]!;
+  let nextRetryDelay: number | undefined;
+  if (retry && !result.fatal && tryNumber < lastTry) {
+    const triesSinceClear = retry.retries + 1 - (lastTry - tryNumber);
+    const delayMs = retryDelayMs(retry, triesSinceClear, retrySeed(run, context.info.activityType, mapIndex));
+    if (retry.exponentialBackoff) nextRetryDelay = delayMs;
+    await notify(parts, context, { tryNumber, failed: { outcome, retryAt: Date.now() + delayMs } });
+  }
+  const failure = ApplicationFailure.create({
+    type: 'TaskFailed',
+    message: result.error,
+    nonRetryable: result.fatal,
+    nextRetryDelay,
+    details: [outcome],
+  });
+  // The user's stack is in the try's log, and ours would only mislead.
+  failure.stack = '';
+  throw failure;
+}
+
+/** It only informs, so one that is lost changes no result. */
+async function notify(
+  { project }: WorkerParts,
+  { info }: Context,
+  notice: Omit<TryNotice, 'activityId'>,
+): Promise<void> {
+  const { workflowId, runId } = info.workflowExecution!;
+  const handle = project.temporal.workflow.getHandle(workflowId, runId);
+  await project.temporal
+    .withDeadline(Date.now() + NOTICE_MS, () => handle.signal(TRY_NOTICE, { ...notice, activityId: info.activityId }))
+    .catch(() => {});
+}
+
+function stopReason({ cancellationDetails }: Context): string {
+  if (cancellationDetails?.cancelRequested) return 'It was stopped: the task was cleared or marked, or the run ended.';
+  return 'It was stopped: the run is gone, or Temporal has given up on this try.';
+}
+
+function tooLarge({ tryNumber, start, end }: TaskOutcome, taskId: string, bytes: number): TaskOutcome {
+  const error = `Task "${taskId}" left ${bytes} bytes of XCom keys, skips and asset events, more than a run can record. Push fewer or shorter ones.`;
+  return { result: { kind: 'failed', error, fatal: true }, tryNumber, start, end };
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { readAssetEvents } from '../../src/client/assets.js';
+import type { Project } from '../../src/client/project.js';
+import { selectRuns, statesOf } from '../../src/client/select-runs.js';
+import { triggerOnce } from '../../src/client/trigger-once.js';
+import { xcomTableOf } from '../../src/engine/xcom-table.js';
+import type { InstanceId, RunInfo } from '../../src/spec/run.js';
+import { loadValue } from '../../src/store/values.js';
+import type { Handlers } from './requests.js';
+
+/** Requests about other runs, and for stored values. `lastTry` tells a retry from a fresh start after a clear. */
+export function runRequests(
+  project: Project,
+  run: RunInfo,
+  caller: Partial<InstanceId & { lastTry: number }>,
+): Handlers {
+  return {
+    readValue: (value) => loadValue(project.store, value),
+    readAssetEvents: ({ asset }) => readAssetEvents(project, asset),
+    async readRuns(selector) {
+      const found = [];
+      for await (const snapshot of selectRuns(project, selector)) found.push(statesOf(snapshot));
+      return found;
+    },
+    async pullOtherXCom({ runs, query }) {
+      for await (const snapshot of selectRuns(project, runs)) {
+        const page = xcomTableOf(snapshot).page(query);
+        if (page.total > 0) return page;
+      }
+      return { total: 0, entries: [] };
+    },
+    triggerRun(request) {
+      const identity = JSON.stringify([run.storeId, caller.taskId, caller.mapIndex, caller.lastTry, request]);
+      const key = createHash('sha256').update(identity).digest('hex').slice(0, 12);
+      return triggerOnce(project, { ...request, runId: request.runId ?? `manual__${run.runAfter}_${key}` }, key);
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { runAfterDeath } from '../../../src/embedded/after-death.js';
+import type { Settings } from '../../../src/settings/settings.js';
+import type { Language } from '../runner.js';
+import { supervise } from '../supervise.js';
+import { RunnerPool } from './pool.js';
+
+const SOURCE = /\.[cm]?[jt]s$/;
+const NEVER_A_DAG = /\.(d|test|spec)\.[cm]?[jt]s$|(^|\/)__(tests|mocks)__\//;
+
+/** TypeScript and JavaScript DAG files. */
+export function nodeLanguage({ dagsFolder }: Settings): Language {
+  const pool = new RunnerPool();
+  let builds: { folder: string; callOff(): void } | undefined;
+  return {
+    handles: (name) => SOURCE.test(name) && !NEVER_A_DAG.test(name),
+    async load(source, parse) {
+      pool.warm();
+      if (!builds) {
+        const folder = realpathSync(mkdtempSync(join(tmpdir(), 'dagtide-builds-')));
+        builds = { folder, callOff: runAfterDeath('rm -rf -- "$1"', folder) };
+      }
+      const { compile } = await import('./compile.js');
+      // The compiler follows links, and stacks name what it found.
+      const real = { ...source, path: realpathSync(source.path) };
+      const { build, imports, errors } = await compile(real, realpathSync(dagsFolder), builds.folder);
+      const file = { ...real, build };
+      return { file, imports, ...(build ? await parse(file) : { dags: [], errors }) };
+    },
+    run: supervise(pool),
+    runInline: async (job, host) => (await import('./in-process.js')).runInline(job, host),
+    async close() {
+      await pool.close();
+      if (builds) await rm(builds.folder, { recursive: true, force: true });
+      builds?.callOff();
+    },
+  };
+}

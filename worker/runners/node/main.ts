@@ -1,0 +1,91 @@
+// A runner: it does one job at a time for the worker that started it, and ends when that closes the channel.
+import { Socket } from 'node:net';
+import { inspect } from 'node:util';
+import { messageOf } from '../../../src/spec/errors.js';
+import type { Job, JobResults, RunnerMessage, WorkerMessage } from '../../../src/spec/runner-messages.js';
+import { onLines } from '../lines.js';
+import { RUNNER_VARIABLE } from '../process-tree.js';
+import { parseDagFile } from './dag-file.js';
+import { dagOf, perform, type TaskHost } from './perform.js';
+
+type Result = JobResults[keyof JobResults];
+
+const channel = new Socket({ fd: 3 });
+const replies = new Map<number, (reply: { answer?: unknown; error?: string }) => void>();
+let requests = 0;
+let onUncaught: ((error: unknown) => void) | undefined;
+
+// Blocking writes keep stdout and stderr in order, survive `process.exit`, and cannot pile up in memory.
+for (const stream of [process.stdout, process.stderr]) {
+  (stream as unknown as { _handle: { setBlocking(on: boolean): void } })._handle.setBlocking(true);
+}
+const print = process.stdout.write.bind(process.stdout);
+process.env[RUNNER_VARIABLE] = String(process.pid);
+
+function send(message: RunnerMessage): void {
+  channel.write(`${JSON.stringify(message)}\n`);
+}
+
+const host: TaskHost = {
+  ask: (name, argument) =>
+    new Promise((resolve, reject) => {
+      const id = requests++;
+      replies.set(id, ({ answer, error }) =>
+        error === undefined ? resolve(answer as never) : reject(new Error(error)),
+      );
+      send({ type: 'request', id, name, argument });
+    }),
+  tell: (name, argument) => send({ type: 'request', name, argument }),
+  log: (chunk) => void print(chunk),
+  signal: new AbortController().signal,
+};
+
+/** What a job could leave behind for the next: timers, sockets and children, a changed folder or environment. */
+function surroundings(): string {
+  const lasting = process.getActiveResourcesInfo().filter((kind) => !/Req|Immediate/.test(kind));
+  return JSON.stringify([lasting.toSorted(), process.cwd(), process.env]);
+}
+
+async function work(job: Job): Promise<{ result: Result; spent: boolean }> {
+  const found = job.kind === 'parse' ? undefined : await dagOf(job);
+  if (found && 'instead' in found) return { result: found.instead, spent: true };
+  const before = surroundings();
+  const result = job.kind === 'parse' ? await parseDagFile(job.file) : await perform(found!.dag, job, host);
+  // Lets closing handles close, and a rejection that nobody handled surface while it is still this job's.
+  await new Promise(setImmediate);
+  if (surroundings() === before) return { result, spent: false };
+  await new Promise(setImmediate);
+  return { result, spent: surroundings() !== before };
+}
+
+function uncaught(job: Job): Promise<{ result: Result; spent: boolean }> {
+  return new Promise((resolve) => {
+    onUncaught = (error) => {
+      const message = `Uncaught: ${messageOf(error)}`;
+      print(`${inspect(error)}\n`);
+      const result: Result =
+        job.kind === 'parse'
+          ? { dags: [], errors: [{ file: job.file.name, message }] }
+          : { kind: 'failed', error: message };
+      resolve({ result, spent: true });
+    };
+  });
+}
+
+onLines(channel, (line) => {
+  const message = JSON.parse(line) as WorkerMessage;
+  if (message.type === 'reply') {
+    replies.get(message.id)?.(message);
+    replies.delete(message.id);
+    return;
+  }
+  void Promise.race([uncaught(message.job), work(message.job)]).then((done) => {
+    onUncaught = undefined;
+    print(message.endMark);
+    send({ type: 'done', ...done });
+  });
+});
+process.on('uncaughtException', (error) => (onUncaught ? onUncaught(error) : process.exit(1)));
+// In the middle of a job, the guard ends this process together with its children.
+channel.on('error', () => {}).on('close', () => onUncaught ?? process.exit());
+channel.write('\n');

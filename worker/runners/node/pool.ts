@@ -1,0 +1,139 @@
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { builtFile } from '../../../src/settings/package-files.js';
+import type { RunnerProcess, RunnerSource } from '../runner.js';
+
+/** Starting a runner takes about this long, so a shorter wait for a busy one is the better deal. */
+const PATIENCE_MS = 30;
+const STARTING_AT_ONCE = 4;
+const IDLE_MS = 60_000;
+const KEPT_WARM = 1;
+
+interface NodeRunner extends RunnerProcess {
+  messages: Socket;
+}
+
+interface Waiter {
+  since: number;
+  resolve(runner: NodeRunner): void;
+  reject(error: unknown): void;
+}
+
+/** Warm Node processes, started as they are needed and ended when they have long been idle. */
+export class RunnerPool implements RunnerSource {
+  readonly killGraceMs = 3000;
+  private readonly all = new Set<NodeRunner>();
+  /** The most recently used is last. */
+  private idle: { runner: NodeRunner; since: number }[] = [];
+  private waiters: Waiter[] = [];
+  private starting = 0;
+  private growth?: NodeJS.Timeout;
+  private closed = false;
+  private readonly reaper = setInterval(() => this.reap(), IDLE_MS / 4).unref();
+
+  acquire(signal: AbortSignal): Promise<RunnerProcess> {
+    const ready = this.idle.pop();
+    if (ready) return Promise.resolve(ready.runner);
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const waiter = { since: Date.now(), resolve, reject };
+      this.waiters.push(waiter);
+      signal.addEventListener('abort', () => {
+        this.waiters = this.waiters.filter((other) => other !== waiter);
+        reject(signal.reason);
+      });
+      this.grow();
+    });
+  }
+
+  release(used: RunnerProcess, healthy: boolean): void {
+    const runner = used as NodeRunner;
+    if (healthy && this.all.has(runner) && !this.closed) {
+      const waiter = this.waiters.shift();
+      if (waiter) waiter.resolve(runner);
+      else this.idle.push({ runner, since: Date.now() });
+    } else {
+      this.retire(runner);
+      this.warm();
+    }
+  }
+
+  /** Makes sure that the next job need not wait for a process to start. */
+  warm(): void {
+    if (this.all.size < KEPT_WARM && !this.closed) this.start();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    clearInterval(this.reaper);
+    clearTimeout(this.growth);
+    for (const waiter of this.waiters.splice(0)) waiter.reject(new Error('The worker is stopping.'));
+    const runners = [...this.all];
+    for (const runner of runners) this.retire(runner);
+    await Promise.all(runners.map(({ exited }) => exited));
+  }
+
+  private grow(): void {
+    this.warm();
+    const overdue = this.waiters.filter(({ since }) => Date.now() - since >= PATIENCE_MS).length;
+    while (this.starting < Math.min(overdue, STARTING_AT_ONCE) && !this.closed) this.start();
+    if (this.waiters.length === 0 || this.closed) return;
+    this.growth ??= setTimeout(() => {
+      this.growth = undefined;
+      this.grow();
+    }, PATIENCE_MS);
+  }
+
+  private start(): void {
+    const runner = startRunner();
+    let isReady = false;
+    this.starting++;
+    this.all.add(runner);
+    runner.messages.once('data', () => {
+      isReady = true;
+      this.starting--;
+      this.release(runner, true);
+    });
+    void runner.exited.then((how) => {
+      this.retire(runner);
+      if (isReady) return;
+      this.starting--;
+      this.waiters.shift()?.reject(new Error(`A runner ${how} as it started. ${runner.output.read() ?? ''}`));
+    });
+  }
+
+  private retire(runner: NodeRunner): void {
+    if (!this.all.delete(runner)) return;
+    this.idle = this.idle.filter((entry) => entry.runner !== runner);
+    runner.messages.end();
+    // What a job left running may keep it from ever seeing that.
+    const insist = setTimeout(() => process.kill(runner.pid, 'SIGKILL'), 1000);
+    void runner.exited.then(() => clearTimeout(insist));
+  }
+
+  private reap(): void {
+    const expired = this.idle.slice(0, -KEPT_WARM).filter(({ since }) => Date.now() - since > IDLE_MS);
+    for (const { runner } of expired) this.retire(runner);
+  }
+}
+
+function startRunner(): NodeRunner {
+  // The shell makes stdout and stderr one stream, so that a log keeps their order.
+  const command = ['-c', 'exec "$0" "$1" 2>&1', process.execPath, builtFile('worker/runners/node/main.js')];
+  const child = spawn('/bin/sh', command, {
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
+    env: process.env,
+  });
+  const messages = (child.stdio[3] as Socket).on('error', () => {});
+  return {
+    pid: child.pid!,
+    messages,
+    send: (line) => void messages.write(line),
+    output: child.stdout!,
+    exited: new Promise((resolve) => {
+      child.on('error', (error) => resolve(`failed (${error.message})`));
+      child.on('exit', (code, signal) => resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`));
+    }),
+  };
+}

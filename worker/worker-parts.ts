@@ -1,0 +1,14 @@
+import type { Project } from '../src/client/project.js';
+import type { DagSource } from './catalog/dag-source.js';
+import type { Lease } from './lease.js';
+
+/** What a worker's activities share. */
+export interface WorkerParts {
+  project: Project;
+  dags: DagSource;
+  lease: Lease;
+  /** It has been told to stop, and is waiting for its running tasks. */
+  isStopping(): boolean;
+  /** Await before asking a run anything: a stopping worker no longer answers queries by itself. */
+  keepAnswering(): Promise<void>;
+}

@@ -1,0 +1,115 @@
+import { Client } from '@temporalio/client';
+import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import { claimStore, connectionOptions, type Project } from '../src/client/project.js';
+import { builtFile } from '../src/settings/package-files.js';
+import type { Progress } from '../src/spec/run-messages.js';
+import { taskQueueOf } from '../src/spec/workflow-names.js';
+import { activitiesOf } from './activities/activities.js';
+import type { DagSource } from './catalog/dag-source.js';
+import { knownSecrets } from './jobs/known-secrets.js';
+import { Lease } from './lease.js';
+import { installRuntime } from './runtime.js';
+
+/** Airflow's default `parallelism`. */
+const DEFAULT_CONCURRENCY = 32;
+/** The longest that a timer can be set for. */
+const FOR_EVER_MS = 2 ** 31 - 1;
+
+export interface WorkerSettings {
+  project: Project;
+  catalog: DagSource;
+  /** Tasks at once, for each queue. Default 32. */
+  concurrency?: number;
+  /** The values of `queue` that it takes tasks for. Only a worker of `default` also runs workflows. Default that. */
+  queues?: string[];
+  /** Hears of the runs whose workflows this worker runs. */
+  onProgress?(progress: Progress): void;
+}
+
+export interface RunningWorker {
+  /** The same project, on the worker's connection: a run started through it begins without a poll. */
+  project: Project;
+  /** Takes no more work, and resolves when running tasks have ended. */
+  stop(): Promise<void>;
+  /** Rejects if the worker fails. */
+  stopped: Promise<void>;
+  isPolling(): boolean;
+}
+
+export async function startWorker(settings: WorkerSettings): Promise<RunningWorker> {
+  const { catalog, concurrency = DEFAULT_CONCURRENCY, queues = ['default'] } = settings;
+  installRuntime();
+  knownSecrets.addFromEnvironment();
+  await claimStore(settings.project);
+
+  const { taskQueue, temporal } = settings.project.settings;
+  const connect = (): Promise<NativeConnection> =>
+    NativeConnection.connect(connectionOptions(settings.project.settings));
+  const connection = await connect();
+  const client = new Client({ connection, namespace: temporal.namespace });
+  const project: Project = { ...settings.project, temporal: client, startsEagerly: true, close: async () => {} };
+  const lease = new Lease(settings.project.temporal);
+  let isStopping = false;
+  let answerer: Promise<() => Promise<void>> | undefined;
+
+  const options = (queue: string): WorkerOptions => ({
+    connection,
+    namespace: temporal.namespace,
+    taskQueue: queue,
+    activities,
+    maxConcurrentActivityTaskExecutions: concurrency,
+    maxEagerActivityReservationsPerWorkflowTask: Math.min(concurrency, 16),
+    // Cancellation travels on heartbeats.
+    maxHeartbeatThrottleInterval: '1 second',
+    shutdownGraceTime: FOR_EVER_MS,
+    ...(queue === taskQueue && workflowOptions(settings.onProgress)),
+  });
+
+  /** A last task may need an XCom from its run, and this may be the only worker. So one more serves workflows alone. */
+  const startAnswerer = async (): Promise<() => Promise<void>> => {
+    const own = await connect();
+    const worker = await Worker.create({ ...options(taskQueue), connection: own, enableNonLocalActivities: false });
+    const running = worker.run().finally(() => own.close());
+    return () => (worker.shutdown(), running);
+  };
+  const activities = activitiesOf({
+    project: settings.project,
+    dags: catalog,
+    lease,
+    isStopping: () => isStopping,
+    async keepAnswering() {
+      if (isStopping) await (answerer ??= startAnswerer());
+    },
+  });
+
+  const names = new Set(queues.map((queue) => taskQueueOf(taskQueue, queue)));
+  const workers = await Promise.all([...names].map((name) => Worker.create(options(name))));
+  const shutDown = (): void => {
+    isStopping = true;
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  const runs = workers.map((worker) => worker.run().finally(shutDown));
+  const stopped = Promise.allSettled(runs).then(async () => {
+    await (
+      await answerer
+    )?.();
+    lease.close();
+    await connection.close();
+    await Promise.all(runs);
+  });
+  return {
+    project,
+    stopped,
+    stop: () => (shutDown(), stopped),
+    isPolling: () => workers.every((worker) => worker.getState() === 'RUNNING'),
+  };
+}
+
+function workflowOptions(onProgress: WorkerSettings['onProgress']): Partial<WorkerOptions> {
+  return {
+    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    // How long a dead worker holds up the runs that it had cached.
+    stickyQueueScheduleToStartTimeout: '3 seconds',
+    sinks: { dagtide: { progress: { fn: (_info: unknown, progress: Progress) => onProgress?.(progress) } } },
+  };
+}
