@@ -1,0 +1,57 @@
+"""xcom_pull as Airflow 2 answered it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from airflow.providers.standard.utils.skipmixin import SkipMixin
+from airflow.sdk.definitions._internal.types import ArgNotSet
+from airflow.sdk.execution_time import task_runner
+from airflow.sdk.execution_time.comms import XComResult
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+from ..running.xcoms import XComs
+from .meaning import Version
+
+stock_pull: Callable[..., Any] = RuntimeTaskInstance.xcom_pull
+stock_skip: Callable[..., None] = SkipMixin.skip
+stock_raise_skip = SkipMixin._set_state_to_skipped
+
+
+def adopt(version: Version, xcoms: XComs) -> None:
+    """For the rest of this process, which runs one task."""
+
+    def xcom_pull(
+        ti: RuntimeTaskInstance,
+        task_ids: str | Iterable[str] | None = None,
+        dag_id: str | None = None,
+        key: str = "return_value",
+        include_prior_dates: bool = False,
+        **options: Any,
+    ) -> Any:
+        def pull(task_id: str | None) -> tuple[list[Any], bool]:
+            source = (dag_id or ti.dag_id, options.get("run_id") or ti.run_id, include_prior_dates)
+            values, mapped = xcoms.all_of(*source, task_id, key)
+            return [task_runner.XCom.deserialize_value(XComResult.model_construct(value=v)) for v in values], mapped
+
+        by_index = "map_indexes" in options and not isinstance(options["map_indexes"], ArgNotSet)
+        # A file that could be either differs from Airflow 3 only where that would find nothing.
+        if by_index or (version == "either" and (task_ids is not None or pull(ti.task_id)[0])):
+            return stock_pull(ti, task_ids, dag_id, key, include_prior_dates, **options)
+        if task_ids is not None and not isinstance(task_ids, str):
+            return [value for task_id in task_ids for value in pull(task_id)[0]]
+        values, mapped = pull(task_ids)
+        if not values:
+            return options.get("default")
+        return values if mapped else values[0]
+
+    def skip(operator: Any, *args: Any, **kwargs: Any) -> None:
+        """Airflow 2 took (dag_run, execution_date, tasks), and Airflow 3 takes (ti, tasks)."""
+        from airflow.sdk import get_current_context
+
+        stock_skip(operator, get_current_context()["ti"], kwargs["tasks"] if "tasks" in kwargs else args[:3][-1])
+
+    RuntimeTaskInstance.xcom_pull = stock_pull if version == 3 else xcom_pull  # type: ignore[method-assign]
+    SkipMixin.skip = stock_skip if version == 3 else skip  # type: ignore[method-assign]
+    # Airflow 3 leaves a branch by an exception, which loses its return value. The XCom tells us of the skip anyway.
+    raise_skip = (lambda tasks, map_index: None) if version == 2 else stock_raise_skip
+    SkipMixin._set_state_to_skipped = staticmethod(raise_skip)  # type: ignore[method-assign]

@@ -1,0 +1,1 @@
+"""Live Airflow objects in, DagDescription out."""

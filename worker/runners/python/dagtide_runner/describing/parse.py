@@ -1,0 +1,106 @@
+"""The parse job: a file in, its DAGs and errors out."""
+
+import ast
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from airflow import plugins_manager
+
+from .. import loading
+from ..airflow2.arguments import declaration_of
+from ..airflow2.meaning import give_meaning
+from ..channel import Json, present
+from ..running.assets import assets_in
+from .dags import describe_dag
+from .load_errors import explain, missing_local_files
+from .metadata_use import check_metadata_use, find_metadata_use
+from .version import classify
+
+
+def parse(file: Json) -> Json:
+    """A LoadResult, plus what the language keeps: `imports`, `airflowModules` and `meaning`."""
+    opened: set[str] = set()
+    sys.addaudithook(lambda event, args: note_opened(args, opened) if event == "open" else None)
+    known = set(sys.modules)
+    try:
+        result = describe_file(file)
+    except BaseException as error:
+        result = {"dags": [], "errors": [explain(error, file)]}
+        opened.update(missing_local_files(error))
+    modules = [name for name in sys.modules if name.startswith("airflow.") and name not in known]
+    return {**result, "imports": sorted(opened - {file["path"]}), "airflowModules": modules}
+
+
+def note_opened(args: tuple[Any, ...], opened: set[str]) -> None:
+    """Modules, templates and the configuration files that DAGs are generated from all pass through here."""
+    path, _, flags = args
+    if isinstance(path, str | os.PathLike) and flags & os.O_ACCMODE == os.O_RDONLY:
+        absolute = os.path.abspath(os.fsdecode(path))
+        if loading.is_local(absolute):
+            opened.add(absolute)
+
+
+def describe_file(file: Json) -> Json:
+    loading.load_plugins()
+    plugin_sources = len(loading.local_sources)
+    loaded = loading.import_dags(file["path"], file["name"])
+    if not loaded.dags:
+        return {"dags": [], "errors": []}
+
+    trees = {path: ast.parse(Path(path).read_bytes()) for path in {file["path"], *loading.local_sources}}
+    imported = {*loading.local_sources[plugin_sources:], *plugin_modules_used(loaded)} - {file["path"]}
+    dags, errors = [], []
+    for dag in sorted(loaded.dags, key=lambda dag: (line_of(dag, file) or 0, dag.dag_id)):
+        try:
+            dag.validate()
+            dag.check_cycle()
+            if loading.prepare(dag):
+                dags.append(dag)
+        except Exception as error:
+            errors.append(explain(error, file, dag.dag_id, line_of(dag, file)))
+
+    written_for, reason = classify(dags, trees[file["path"]], [trees[path] for path in sorted(imported)])
+    settled = json.loads(file["build"]).get("version")
+    version, reason = (settled, "it is set for the whole folder") if settled else (written_for, reason)
+    uses = [use for path in [file["path"], *sorted(imported)] for use in find_metadata_use(path, trees[path])]
+    assets = assets_in(loaded)
+    descriptions = []
+    for dag in dags:
+        try:
+            give_meaning(dag, version)
+            warnings = [*check_metadata_use(dag, dags, uses, file["path"]), *plugin_warnings()]
+            stack = declaration_of(dag)["stack"]
+            place = {"line": line_of(dag, file), "origin": "{}:{}".format(*stack[-1]) if stack else None}
+            descriptions.append(
+                {
+                    **describe_dag(dag, version, assets, warnings),
+                    **present(place),
+                    "file": file["name"],
+                    "airflowVersionReason": reason,
+                }
+            )
+        except Exception as error:
+            errors.append(explain(error, file, dag.dag_id, line_of(dag, file)))
+    meaning = {"version": version, "oldNames": version != 3 or written_for != 3}
+    return {"dags": descriptions, "errors": errors, "meaning": meaning}
+
+
+def line_of(dag: Any, file: Json) -> int | None:
+    return next((line for path, line in declaration_of(dag)["stack"] if path == file["path"]), None)
+
+
+def plugin_modules_used(loaded: loading.LoadedFile) -> set[str]:
+    """Everything in plugins/ is imported before the file is, so its own imports of them leave no other trace."""
+    names = {getattr(value, "__module__", None) for value in vars(loaded.module).values() if callable(value)}
+    paths = {getattr(sys.modules.get(name), "__file__", None) for name in names if isinstance(name, str)}
+    return paths.intersection(loading.local_sources)  # type: ignore[return-value]
+
+
+def plugin_warnings() -> list[str]:
+    return [
+        f"The plugin file {os.path.basename(path)} does not load: {message}"
+        for path, message in plugins_manager.import_errors.items()
+    ]

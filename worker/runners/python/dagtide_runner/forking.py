@@ -1,0 +1,130 @@
+"""The fork server: a warm process that hands the worker one fresh child for each job."""
+
+import contextlib
+import gc
+import importlib
+import itertools
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .channel import Channel
+
+Job = Callable[[Channel], None]
+
+
+def serve(folder: str, name: str, job: Job) -> NoReturn:
+    """Obeys the worker until its socket closes, which it does however the worker ends. The first server has no name."""
+    wakeup, alarm = socket.socketpair()
+    alarm.setblocking(False)
+    signal.set_wakeup_fd(alarm.fileno(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    # Children then never walk, and so never copy, the objects that they inherit.
+    gc.freeze()
+    fifos = (f"{os.getpid()}-{count}" for count in itertools.count())
+    unread = b""
+    with contextlib.suppress(ConnectionError):
+        control = connect(folder)
+        say(control, {"server": name})
+        while True:
+            ready, _, _ = select.select([control, wakeup], [], [])
+            if wakeup in ready:
+                wakeup.recv(4096)
+                report_ended(control)
+            if control not in ready:
+                continue
+            if not (received := control.recv(65536)):
+                break
+            *lines, unread = (unread + received).split(b"\n")
+            for command in map(json.loads, lines):
+                if "import" in command:
+                    import_ahead(command["import"])
+                else:
+                    fork(folder, name, next(fifos), job, inherited=[control, wakeup, alarm])
+    if not name:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def serve_apart(folder: str, name: str, job: Job, channel: Channel) -> None:
+    """Leaves behind a fork server with this process's state, outside the process tree of the job at hand."""
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            channel.close()
+            redirect_output(os.open(os.devnull, os.O_WRONLY))
+            serve(folder, name, job)
+    finally:
+        os._exit(0)
+
+
+def fork(folder: str, server: str, fifo: str, job: Job, inherited: list[socket.socket]) -> None:
+    # A pipe, because a task's `> /dev/stdout` fails on a socket.
+    path = os.path.join(folder, fifo)
+    os.mkfifo(path, 0o600)
+    placeholder = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    output = os.open(path, os.O_WRONLY)
+    with connect(folder) as messages:
+        if pid := os.fork():
+            os.close(output)
+            os.close(placeholder)
+            say(messages, {"server": server, "pid": pid, "output": path})
+            return
+        try:
+            os.setsid()
+            os.environ["DAGTIDE_RUNNER_PID"] = str(os.getpid())
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            for each in inherited:
+                each.close()
+            redirect_output(output)
+            # Python reseeds its own generator in a fork, but NumPy would repeat its numbers in every task.
+            if numpy_random := sys.modules.get("numpy.random"):
+                numpy_random.seed()
+            job(Channel(messages, on_first_message=lambda: os.close(placeholder)))
+            os._exit(0)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+
+
+def report_ended(control: socket.socket) -> None:
+    with contextlib.suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            code = os.waitstatus_to_exitcode(ended[1])
+            say(control, {"pid": ended[0], "signal": -code} if code < 0 else {"pid": ended[0], "code": code})
+
+
+def import_ahead(modules: list[str]) -> None:
+    for module in modules:
+        # A task that needs it will meet the same error, and show it.
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
+    gc.freeze()
+
+
+def redirect_output(descriptor: int) -> None:
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    os.close(descriptor)
+
+
+def connect(folder: str) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(os.path.join(folder, "socket"))
+    return connection
+
+
+def say(connection: socket.socket, message: dict[str, Any]) -> None:
+    connection.sendall(json.dumps(message).encode() + b"\n")

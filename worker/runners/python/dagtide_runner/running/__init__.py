@@ -1,0 +1,1 @@
+"""Attempts and callbacks, with this process standing in for the Airflow supervisor."""

@@ -1,0 +1,55 @@
+"""Builds the task instance and the context that Airflow's runner expects from its API server."""
+
+import uuid
+from types import SimpleNamespace
+from typing import Any
+
+from airflow.sdk.api.datamodels._generated import TaskInstanceState, TIRunContext
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+from .. import loading
+from ..airflow2 import pulls
+from ..airflow2.meaning import Meaning
+from ..airflow2.names import add_old_keys
+from ..times import from_epoch_ms
+from .runs import dag_run_of
+from .supervisor import Supervisor
+
+
+def build_instance(supervisor: Supervisor, task: Any, **run_fields: Any) -> RuntimeTaskInstance:
+    job, run = supervisor.job, supervisor.job["run"]
+    map_index, try_number, last_try = job.get("mapIndex", -1), job.get("tryNumber", 1), job.get("lastTry", 1)
+    resumed = job.get("resumed", {})
+    events = supervisor.assets.consumed_events(run)
+    group = task.get_closest_mapped_task_group()
+    from_server = TIRunContext.model_construct(
+        dag_run=dag_run_of(run, supervisor.channel, consumed_asset_events=events, **run_fields),
+        max_tries=last_try - 1,
+        should_retry=try_number < last_try,
+        task_reschedule_count=resumed.get("count", 0),
+        upstream_map_indexes={peer.task_id: map_index for peer in group.iter_tasks()} if group else {},
+    )
+    identity = f"{run['storeId']}/{run['dagId']}/{task.task_id}/{map_index}/{try_number}"
+    return RuntimeTaskInstance.model_construct(
+        id=uuid.uuid5(uuid.NAMESPACE_URL, identity),
+        dag_version_id=uuid.UUID(int=0),
+        dag_id=run["dagId"],
+        run_id=run["runId"],
+        task_id=task.task_id,
+        map_index=map_index,
+        try_number=try_number,
+        max_tries=last_try - 1,
+        task=task,
+        bundle_instance=SimpleNamespace(name="dags-folder", version=None, path=loading.folders.dags),
+        start_date=from_epoch_ms(resumed.get("start") or supervisor.now_ms()),
+        state=TaskInstanceState.RUNNING,
+        _ti_context_from_server=from_server,
+    )
+
+
+def build_context(ti: RuntimeTaskInstance, supervisor: Supervisor, meaning: Meaning) -> Any:
+    pulls.adopt(meaning.version, supervisor.xcoms)
+    context: Any = ti.get_template_context()
+    if meaning.old_names:
+        add_old_keys(context)
+    return context

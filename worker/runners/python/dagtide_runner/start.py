@@ -1,0 +1,49 @@
+"""Imports Airflow with no database or API server behind it, warms it up, and serves forks."""
+
+import gc
+import io
+import logging
+import os
+import sys
+import warnings
+from typing import Any
+
+
+def start(options: dict[str, Any]) -> None:
+    # This package is imported, and its folder must not shadow a module of the user's.
+    del sys.path[0]
+    for stream in (sys.stdout, sys.stderr):
+        assert isinstance(stream, io.TextIOWrapper)
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    gc.disable()
+    import_airflow()
+
+    from . import forking, jobs, loading, rehearsal
+    from .airflow2 import arguments, imports, names
+    from .running import attempt
+
+    for part in (loading, imports, arguments, names, attempt):
+        part.install()
+    loading.configure(options["dagsFolder"], options["folder"])
+    rehearsal.rehearse()
+    gc.enable()
+    forking.serve(options["folder"], "", jobs.serve_job)
+
+
+def import_airflow() -> None:
+    # With this set, importing Airflow builds no database engine, so its driver need not be installed.
+    os.environ["_AIRFLOW__REEXECUTED_PROCESS"] = "1"
+    from airflow.configuration import conf
+    from airflow.sdk.execution_time.supervisor import block_orm_access
+    from airflow.sdk.log import configure_logging
+    from airflow.utils.deprecation_tools import DeprecatedImportWarning
+
+    del os.environ["_AIRFLOW__REEXECUTED_PROCESS"]
+    block_orm_access()
+
+    conf.set("logging", "callsite_parameters", "")
+    configure_logging(colored_console_log=False)
+    logging.getLogger("airflow.task").handlers.clear()
+    # Old spellings are supported here, so a warning about each in every log would be noise.
+    warnings.filterwarnings("ignore", category=DeprecatedImportWarning)
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"airflow\.|dagtide_runner\.")
