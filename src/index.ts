@@ -18,10 +18,26 @@ export type { Task, XComArg } from './authoring/graph/handle.js';
 export { concat, type List, product, zip, zipLongest } from './authoring/graph/mapping.js';
 export type { Dag } from './authoring/graph/nodes.js';
 export type { Json } from './authoring/json.js';
+export { approval, type Approval, type ApprovalOptions } from './authoring/operators/approval.js';
 export { bash } from './authoring/operators/bash/bash.js';
 export { sh, type Shell } from './authoring/operators/bash/sh.js';
+export {
+  branch,
+  type BranchChoice,
+  latestOnly,
+  shortCircuit,
+  type ShortCircuitOptions,
+} from './authoring/operators/branching.js';
+export { externalTask, type ExternalTaskOptions } from './authoring/operators/external-task.js';
+export { http, type HttpOptions, type HttpRequest } from './authoring/operators/http/http.js';
+export type { HttpResponse } from './authoring/operators/http/send.js';
 export { defineOperator, empty, operator, type Operator } from './authoring/operators/operator.js';
+export { fileSensor, type PokeResult, sensor } from './authoring/operators/sensor.js';
+export { query, type Query } from './authoring/operators/sql/query.js';
+export { sql, type SqlOptions } from './authoring/operators/sql/sql.js';
 export { task, type TaskFunction } from './authoring/operators/task.js';
+export { triggerDag, type TriggerDagOptions } from './authoring/operators/trigger-dag.js';
+export { waitFor, waitUntil } from './authoring/operators/waits.js';
 export type { BashOptions } from './authoring/options/bash-options.js';
 export type { DagOptions, RunCallback } from './authoring/options/dag-options.js';
 export type { DefaultArgs } from './authoring/options/default-args.js';

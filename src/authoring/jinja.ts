@@ -36,7 +36,7 @@ const VARIABLE = new RegExp(`(?<![\\w.$'"])(?:${NAMES.join('|')}|(?:${OTHER_VARI
 const BLOCK = /\{\{[^{}]*\}\}|\{%[^{}]*%\}/g;
 
 /** Refuses text that holds one of Airflow's template variables, which nothing here would fill in. */
-export function refuseJinja(text: string, what: string, tag: 'sh' | '' = ''): void {
+export function refuseJinja(text: string, what: string, tag: 'sh' | 'query' | '' = ''): void {
   for (const [block] of text.matchAll(BLOCK)) {
     const variable = VARIABLE.exec(block)?.[0];
     if (variable === undefined) continue;

@@ -73,6 +73,11 @@ function intervalOf(options: unknown, owner: string): number {
   return parseOptions({ interval: duration }, options, owner).interval ?? 0;
 }
 
+/** The day on which `date` falls in `zone`, as `2026-01-31`, which is how Sweden writes it. */
+export function dayIn(zone: string, date: Date): string {
+  return date.toLocaleDateString('sv-SE', { timeZone: zone });
+}
+
 export const instant: Parser<string | Date> = (value, name) => {
   if (typeof value === 'string' || (types.isDate(value) && !Number.isNaN(value.getTime()))) return value;
   throw refusal(name, "a Date, or a string such as '2026-01-31' or '2026-01-31T06:00'", value);

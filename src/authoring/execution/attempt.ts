@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path';
 import { LIMITS } from '../../spec/limits.js';
 import type { TaskJob, TaskResult } from '../../spec/runner-messages.js';
 import { assetUri } from '../asset.js';
@@ -62,6 +63,11 @@ export class Attempt {
 
   async evaluate(expression: Expression | null | undefined): Promise<unknown> {
     return expression ? this.evaluator.evaluate(expression) : undefined;
+  }
+
+  /** An absolute path; a relative one starts at the DAG file's folder. */
+  besideDagFile(path: string): string {
+    return resolve(dirname(this.job.file.path), path);
   }
 
   assetEvents(): Extract<TaskResult, { kind: 'success' }>['assets'] {

@@ -8,6 +8,7 @@ import { timezoneOf } from '../describe-schedule.js';
 import type { Graph } from '../graph/nodes.js';
 import { label, text } from '../options/parse.js';
 import { withDefaults } from '../params.js';
+import { dayIn } from '../schedule.js';
 import { type ExecutionHost, logLine } from './host.js';
 import { readText } from './stored-values.js';
 
@@ -35,8 +36,7 @@ export async function createRunContext(graph: Graph, run: RunInfo, host: Executi
     ts: iso.replace('Z', '000+00:00').replace('.000000', ''),
     tsNodash: iso.slice(0, 19).replace(/[-:]/g, ''),
     get localDs(): string {
-      // Sweden writes its dates in ISO order.
-      return new Date(iso).toLocaleDateString('sv-SE', { timeZone: timezoneOf(graph) });
+      return dayIn(timezoneOf(graph), new Date(iso));
     },
     get conf(): RunContext['conf'] {
       return (conf ??= JSON.parse(confText) as RunContext['conf']);

@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { refuseJinja } from '../jinja.js';
 import { isPlainObject, type Path } from '../json.js';
 import { mistake } from '../mistake.js';
+import type { Parser } from '../options/parse.js';
 import type { GroupNode, TaskNode } from './nodes.js';
 
 export interface XComExpression {
@@ -67,13 +68,24 @@ export function constant(value: unknown): Expression {
   return { kind: 'constant', value };
 }
 
-/** Reads a `Templated` field, in which a function at any depth is a function of the context. */
-export function template(value: unknown, name: string): Expression {
-  return toExpression(value, (leaf) => {
+/**
+ * Reads a `Templated` field, in which a function at any depth is a function of the context. Its value goes through
+ * `parse`: at load if it is written out, and otherwise when the task runs.
+ */
+export function template(value: unknown, name: string, parse?: Parser<unknown>): Expression {
+  const written = toExpression(value, (leaf) => {
     if (typeof leaf === 'function') return { kind: 'context', read: leaf as (context: Context) => unknown };
     if (typeof leaf === 'string') refuseJinja(leaf, name);
     return constant(leaf);
   });
+  if (!parse) return written;
+  if (written.kind === 'constant') return constant(parse(value, name));
+  return { kind: 'apply', of: [written], combine: ([result]) => parse(result, name) };
+}
+
+/** The parser of an option that is `Templated`. */
+export function templateOf(parse: Parser<unknown>): Parser<Expression> {
+  return (value, name) => template(value, name, parse);
 }
 
 /** The parts of an expression that come from other tasks. */

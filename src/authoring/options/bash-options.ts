@@ -1,5 +1,5 @@
-import { type Templated, template } from '../graph/expression.js';
-import { flag, integer, listOf, type ParsersOf } from './parse.js';
+import { type Templated, templateOf } from '../graph/expression.js';
+import { flag, integer, label, listOf, type ParsersOf, record } from './parse.js';
 
 type EnvValue = string | number | boolean | undefined;
 
@@ -15,8 +15,8 @@ export interface BashOptions {
 }
 
 export const BASH_OPTIONS = {
-  env: template,
+  env: templateOf(record),
   appendEnv: flag,
-  cwd: template,
+  cwd: templateOf(label),
   skipOnExitCode: listOf(integer(0, 255)),
 } satisfies ParsersOf<BashOptions>;

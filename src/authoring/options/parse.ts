@@ -17,9 +17,8 @@ export function parseOptions<Table extends Record<string, Parser<unknown>>>(
   hints: Record<string, string> = {},
 ): Parsed<Table> {
   if (given === undefined) return {};
-  if (!isPlainObject(given)) throw refusal(`The options of ${owner}`, 'an object', given);
   const parsed: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(given)) {
+  for (const [name, value] of Object.entries(record(given, `The options of ${owner}`))) {
     if (!Object.hasOwn(table, name)) {
       const hint = Object.hasOwn(hints, name) ? ` ${hints[name]}` : suggestion(name, Object.keys(table));
       throw mistake(`Unknown option "${name}" in ${owner}.${hint}`);
@@ -45,6 +44,11 @@ export const text: Parser<string> = (value, name) => {
 
 export const label: Parser<string> = (value, name) => {
   if (typeof value !== 'string' || value.trim() === '') throw refusal(name, 'a string that is not empty', value);
+  return value;
+};
+
+export const record: Parser<Record<string, unknown>> = (value, name) => {
+  if (!isPlainObject(value)) throw refusal(name, 'a plain object', value);
   return value;
 };
 

@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
 import { DagtideError } from '../../../spec/errors.js';
 import type { Context } from '../../context.js';
 import type { Attempt } from '../../execution/attempt.js';
@@ -8,9 +7,8 @@ import { type Expression, template } from '../../graph/expression.js';
 import type { Task } from '../../graph/handle.js';
 import type { Outcome } from '../../graph/nodes.js';
 import { refuseJinja } from '../../jinja.js';
-import { isPlainObject } from '../../json.js';
 import { BASH_OPTIONS, type BashOptions } from '../../options/bash-options.js';
-import { label, type Parsed, refusal } from '../../options/parse.js';
+import { type Parsed, refusal } from '../../options/parse.js';
 import { DEFAULT_OWNER, type TaskOptions } from '../../options/task-options.js';
 import { FailTask, SkipTask } from '../../task-errors.js';
 import { LastLine } from './last-line.js';
@@ -99,7 +97,7 @@ function xcomOf(lastLine: LastLine, { task, context }: Attempt): string | undefi
 
 async function workingFolder(attempt: Attempt, { cwd }: Options): Promise<string | undefined> {
   if (!cwd) return undefined;
-  const folder = resolve(dirname(attempt.job.file.path), label(await attempt.evaluate(cwd), 'cwd'));
+  const folder = attempt.besideDagFile((await attempt.evaluate(cwd)) as string);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
   throw new DagtideError('failed', `The cwd of task "${attempt.task.id}" is not a folder: ${folder}`);
 }
@@ -107,7 +105,6 @@ async function workingFolder(attempt: Attempt, { cwd }: Options): Promise<string
 async function environment(attempt: Attempt, { env, appendEnv }: Options): Promise<NodeJS.ProcessEnv> {
   const { task, job, context } = attempt;
   const given = (await attempt.evaluate(env)) ?? {};
-  if (!isPlainObject(given)) throw new FailTask(`The env of task "${task.id}" must be a plain object.`);
   const own = Object.entries(given).filter(([, value]) => value !== undefined);
   for (const [name, value] of own) {
     if (typeof value !== 'object' && !String(value).includes('\0')) continue;

@@ -1,3 +1,5 @@
+import { SLOT } from '../fragment.js';
+
 /** How the shell reads the text at some point of a script. */
 export type Quoting = 'none' | 'single' | 'ansi' | 'double' | 'arithmetic' | 'heredoc' | 'quotedHeredoc' | 'comment';
 
@@ -6,9 +8,6 @@ interface Frame {
   /** The text that ends it. For a here-document, the line. */
   closer: string;
 }
-
-/** Stands for a value in the script. No command can hold this character. */
-export const SLOT = '\0';
 
 const HEREDOC = /<<-?[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)/y;
 

@@ -4,14 +4,14 @@ import { refuseJinja } from '../../jinja.js';
 import { jsonFault } from '../../json.js';
 import { mistake } from '../../mistake.js';
 import { text } from '../../options/parse.js';
-import { type Quoting, quotingAtSlots, SLOT } from './quoting.js';
+import { fillTemplate, type Fragment, literalParts, SLOT } from '../fragment.js';
+import { type Quoting, quotingAtSlots } from './quoting.js';
 
 /** A shell command whose values are kept apart from its code. */
-export class Shell implements Deferred<Shell> {
+export class Shell implements Fragment, Deferred<Shell> {
   declare readonly valueType: Shell;
 
   constructor(
-    /** With a `SLOT` for each value. */
     readonly code: string,
     readonly values: readonly unknown[],
   ) {}
@@ -82,33 +82,18 @@ function withoutNul(written: string): string {
   return written;
 }
 
-function literalParts(strings: TemplateStringsArray): string[] {
-  if (!Array.isArray(strings)) throw mistake('sh is a template tag: write sh`echo ${value}`, with no parentheses.');
-  return strings.map((part: string | undefined) => {
-    if (part === undefined) throw mistake('sh`...` holds an escape that JavaScript cannot read. Double the backslash.');
-    return withoutNul(part);
-  });
-}
-
 /**
  * Builds a shell command in which every value is one word of plain text. A list gives one word for each element, an
  * object its JSON, a task its result, and another `sh` its code.
  */
 export function sh(strings: TemplateStringsArray, ...given: unknown[]): Shell {
-  const [first = '', ...rest] = literalParts(strings);
-  refuseJinja([first, ...rest].join(' '), 'The command', 'sh');
-  const values: unknown[][] = [];
-  const codeOf = (value: unknown): string => {
-    if (Array.isArray(value) && value.some((item) => item instanceof Shell)) return value.map(codeOf).join(' ');
-    values.push(value instanceof Shell ? [...value.values] : [value]);
-    return value instanceof Shell ? value.code : SLOT;
-  };
-  const code = first + rest.map((after, index) => codeOf(given[index]) + after).join('');
-  return new Shell(code, values.flat());
+  const { code, values } = fillTemplate('sh', strings, given, Shell);
+  refuseJinja(code, 'The command', 'sh');
+  return new Shell(code, values);
 }
 
 /** Shell code taken as it stands, with nothing quoted: `sh.raw(text)` or sh.raw`...`. Never give it a user's text. */
 sh.raw = function raw(code: string | TemplateStringsArray, ...values: unknown[]): Shell {
-  const written = typeof code === 'object' ? String.raw({ raw: literalParts(code) }, ...values) : code;
+  const written = typeof code === 'object' ? String.raw({ raw: literalParts('sh.raw', code) }, ...values) : code;
   return new Shell(withoutNul(text(written, 'The argument of sh.raw()')), []);
 };

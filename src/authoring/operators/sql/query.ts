@@ -1,0 +1,48 @@
+import { type Deferred, EXPRESSION, type Expression, toExpression } from '../../graph/expression.js';
+import { refuseJinja } from '../../jinja.js';
+import { mistake } from '../../mistake.js';
+import { label } from '../../options/parse.js';
+import { fillTemplate, type Fragment, SLOT } from '../fragment.js';
+
+/** SQL whose values are kept apart from its text. */
+export class Query implements Fragment, Deferred<Query> {
+  declare readonly valueType: Query;
+
+  constructor(
+    readonly code: string,
+    readonly values: readonly unknown[],
+  ) {}
+
+  [EXPRESSION](): Expression {
+    const of = this.values.map((value) => toExpression(value));
+    return { kind: 'apply', of, combine: (values) => new Query(this.code, values) };
+  }
+
+  /** With `$1`, `$2` and so on in the values' places. */
+  get text(): string {
+    let count = 0;
+    return this.code.replaceAll(SLOT, () => `$${++count}`);
+  }
+}
+
+/** Builds one SQL statement whose values are bound as parameters. Another `query` within it is taken as SQL. */
+export function query(strings: TemplateStringsArray, ...given: unknown[]): Query {
+  const { code, values } = fillTemplate('query', strings, given, Query);
+  refuseJinja(code, 'The query', 'query');
+  if (code.includes(`'${SLOT}'`)) {
+    throw mistake('A value in query`...` is bound, so it takes no quotes. Remove the ones round it.');
+  }
+  return new Query(code, values);
+}
+
+/** A table or column name, quoted. Several parts are joined with dots: `query.identifier('public', 'orders')`. */
+query.identifier = function identifier(...parts: string[]): Query {
+  const quoted = parts.map((part) => `"${label(part, 'An identifier').replaceAll('"', '""')}"`);
+  return query.raw(quoted.join('.'));
+};
+
+/** SQL taken as it stands. Never give it a user's text. */
+query.raw = function raw(text: string): Query {
+  if (label(text, 'A query').includes(SLOT)) throw mistake('A query cannot hold a NUL character.');
+  return new Query(text, []);
+};

@@ -1,0 +1,120 @@
+import { DagtideError } from '../../spec/errors.js';
+import { LIMITS } from '../../spec/limits.js';
+import { instantIn, timezoneOf } from '../describe-schedule.js';
+import type { Attempt } from '../execution/attempt.js';
+import { toJson } from '../execution/xcom-push.js';
+import { addTask } from '../graph/add-task.js';
+import { template, type Templated, templateOf } from '../graph/expression.js';
+import type { Task } from '../graph/handle.js';
+import type { Dag, Outcome } from '../graph/nodes.js';
+import { type Duration, duration } from '../options/duration.js';
+import { flag, label, listOf, oneOf, type Parsed, type ParsersOf, record } from '../options/parse.js';
+import type { TaskOptions } from '../options/task-options.js';
+import { instant } from '../schedule.js';
+import { FailTask, SkipTask } from '../task-errors.js';
+import { dagIdOf } from './other-dag.js';
+import { DEFAULT_POKE_INTERVAL_MS, poll } from './poll.js';
+
+export interface TriggerDagOptions {
+  conf?: Templated<Record<string, Templated<unknown>>>;
+  /** Default the time of the trigger. */
+  logicalDate?: Templated<string | Date>;
+  /** Default one made from this task instance, so that a retry starts no second run. */
+  triggerRunId?: Templated<string>;
+  /** Clears the run and starts it again if it exists. Default false. */
+  resetDagRun?: boolean;
+  /** Skips instead of failing when a run with `triggerRunId` exists. Default false. */
+  skipWhenAlreadyExists?: boolean;
+  /** Ends only when the run has. Default false. */
+  waitForCompletion?: boolean;
+  /** How the run may end without failing this task. Default `['success']`. */
+  allowedStates?: readonly ('success' | 'failed')[];
+  /** The longest pause between two looks at the run; the first is one second. Default `'60s'`. */
+  pokeInterval?: Duration;
+  /** Gives up waiting after this long. Default `'7d'`. */
+  timeout?: Duration;
+}
+
+const TRIGGER_OPTIONS = {
+  conf: templateOf(record),
+  logicalDate: templateOf(instant),
+  triggerRunId: templateOf(label),
+  resetDagRun: flag,
+  skipWhenAlreadyExists: flag,
+  waitForCompletion: flag,
+  allowedStates: listOf(oneOf(['success', 'failed'])),
+  pokeInterval: duration,
+  timeout: duration,
+} satisfies ParsersOf<TriggerDagOptions>;
+
+type Options = Parsed<typeof TRIGGER_OPTIONS>;
+
+const FIRST_PAUSE_MS = 1000;
+
+interface Started {
+  dagId: string;
+  runId: string;
+}
+
+/** Adds a task that starts a run of another DAG. Its XCom is that run's id. */
+export function triggerDag(
+  id: string,
+  target: Templated<string> | Dag,
+  options?: TaskOptions & TriggerDagOptions,
+): Task<string> {
+  return addTask({
+    operator: 'triggerDag',
+    id,
+    options,
+    own: TRIGGER_OPTIONS,
+    define(own, owner) {
+      const dagId = template(dagIdOf(target), `The DAG of ${owner}`, label);
+      return {
+        inputs: [dagId, own.conf, own.logicalDate, own.triggerRunId],
+        async execute(attempt) {
+          const started =
+            (await attempt.resumedState<Started>()) ??
+            (await start(attempt, (await attempt.evaluate(dagId)) as string, own));
+          return own.waitForCompletion ? awaitEnd(attempt, started, own) : { value: started.runId };
+        },
+      };
+    },
+  });
+}
+
+async function start(attempt: Attempt, dagId: string, options: Options): Promise<Started> {
+  const { task, job, host, context } = attempt;
+  const conf = await attempt.evaluate(options.conf);
+  const date = (await attempt.evaluate(options.logicalDate)) as string | Date | undefined;
+  const chosenId = (await attempt.evaluate(options.triggerRunId)) as string | undefined;
+  const { runId, existed } = await host.ask('triggerRun', {
+    dagId,
+    runId: chosenId,
+    logicalDate: date && instantIn(timezoneOf(task.graph), date),
+    confJson: conf === undefined ? undefined : toJson(conf, 'conf', task, LIMITS.confBytes),
+    reset: options.resetDagRun ?? undefined,
+  });
+  // On a later try, a run with the chosen id is the one that an earlier try started.
+  if (existed && chosenId !== undefined && job.tryNumber === 1 && !options.resetDagRun) {
+    const message = `DAG "${dagId}" already has a run "${runId}".`;
+    if (options.skipWhenAlreadyExists) throw new SkipTask(message);
+    throw new FailTask(`${message} Choose another triggerRunId, or set resetDagRun or skipWhenAlreadyExists.`);
+  }
+  context.log(`${existed && !options.resetDagRun ? 'Found' : 'Started'} run "${runId}" of DAG "${dagId}".`);
+  attempt.xcoms.push('trigger_run_id', runId);
+  return { dagId, runId };
+}
+
+function awaitEnd(attempt: Attempt, started: Started, options: Options): Promise<Outcome> {
+  const { dagId, runId } = started;
+  const maxWait = options.pokeInterval ?? DEFAULT_POKE_INTERVAL_MS;
+  const pacing = { pokeInterval: FIRST_PAUSE_MS, exponentialBackoff: true, maxWait, timeout: options.timeout };
+  return poll(attempt, pacing, async () => {
+    const [run] = await attempt.host.ask('readRuns', { dagId, runIds: [runId] });
+    if (run?.state !== 'success' && run?.state !== 'failed') {
+      return { waitingFor: `run "${runId}" of DAG "${dagId}"`, resume: JSON.stringify(started) };
+    }
+    if ((options.allowedStates ?? ['success']).includes(run.state)) return { value: runId };
+    throw new DagtideError('failed', `Run "${runId}" of DAG "${dagId}" ended as ${run.state}.`);
+  });
+}
