@@ -3,7 +3,13 @@ export { DagtideError, type ErrorCode, isDagtideError } from '../spec/errors.js'
 export type { InstanceReport, RunReport, TaskReport, TryReport } from '../spec/report.js';
 export type { InstanceId, RunSnapshot } from '../spec/run.js';
 export type { RunState, RunType, TaskState } from '../spec/states.js';
+export { answerApproval } from './approve.js';
 export { clearRun } from './clear.js';
+export { cancelRun, deleteRun } from './end-run.js';
+export { explainTask } from './explain-task.js';
+export { type MarkedState, markTasks, previewMark } from './mark.js';
+export { deletePool, listPools, type Pool, type PoolDefinition, readPool, setPool } from './pools.js';
+export { type SelectedInstance, selectTasks, type TaskSelection } from './select-tasks.js';
 export { followLog, type LogAddress, readLog } from './logs.js';
 export { openProject, type Project } from './project.js';
 export { readReport, readSnapshot, waitForRun } from './read-run.js';

@@ -6,16 +6,19 @@ import {
   type PoolState,
   poolWorkflowId,
 } from '../spec/pool-messages.js';
+import { poolSize } from '../store/pools.js';
 import { unlessNotFound } from './locate-run.js';
 import type { Project } from './project.js';
 
 /** Delivers in order, and starts a pool's workflow where none is open. */
-export async function tellPools({ temporal, settings }: Project, messages: PoolMessage[]): Promise<void> {
+export async function tellPools({ temporal, settings, store }: Project, messages: PoolMessage[]): Promise<void> {
   const { taskQueue } = settings;
-  for (const message of messages) {
-    const empty: PoolState = { pool: message.pool, holders: [], waiting: [] };
+  for (const given of messages) {
+    const { pool } = given;
+    const message = 'acquire' in given && 'name' in pool ? { ...given, size: await poolSize(store, pool.name) } : given;
+    const empty: PoolState = { pool, holders: [], waiting: [] };
     await temporal.workflow.signalWithStart(POOL_WORKFLOW, {
-      workflowId: poolWorkflowId(taskQueue, message.pool),
+      workflowId: poolWorkflowId(taskQueue, pool),
       taskQueue,
       args: [empty],
       signal: POOL_MESSAGE,

@@ -1,13 +1,13 @@
-import type { Claim, PoolMessage, PoolState, PoolSummary } from '../spec/pool-messages.js';
+import type { Claim, PoolMessage, PoolState, PoolUse } from '../spec/pool-messages.js';
+
+const HOLDERS_NAMED = 5;
 
 /** Any message may arrive twice. */
 export function applyPoolMessage(state: PoolState, message: PoolMessage): void {
   if ('release' in message) dropClaims(state, ({ id }) => id === message.release);
-  else if ('define' in message) {
-    state.size = message.define?.size;
-    state.description = message.define?.description;
-  } else {
-    state.size = message.size ?? state.size;
+  else if ('resize' in message) state.size = message.resize ?? undefined;
+  else {
+    state.size = message.size;
     const isKnown = ({ id }: Claim): boolean => id === message.acquire.id;
     if (state.holders.some(isKnown) || state.waiting.some(isKnown)) return;
     const after = state.waiting.findLastIndex((claim) => !goesFirst(message.acquire, claim));
@@ -36,9 +36,9 @@ export function grantClaims(state: PoolState, most: number): Claim[] {
   return [...granted];
 }
 
-export function summaryOf(state: PoolState): PoolSummary {
-  const { pool, size, description, waiting } = state;
-  return { pool, size, description, used: usedSlots(state), waiting: waiting.length };
+export function useOf(state: PoolState): PoolUse {
+  const holders = state.holders.slice(0, HOLDERS_NAMED).map(({ workflowId, taskId }) => `${workflowId} ${taskId}`);
+  return { used: usedSlots(state), waiting: state.waiting.length, holders };
 }
 
 function usedSlots({ holders }: PoolState): number {

@@ -2,23 +2,36 @@ import type { RunChange, RunSnapshot } from '../spec/run.js';
 import { isFinal } from '../spec/states.js';
 import { type Graph, isTeardown } from './graph.js';
 import { allInstances, type Instance, selectInstances } from './instance.js';
+import { hasFailed, relatedInstances } from './selection.js';
 import { clearRecord, markRecord } from './tries.js';
 
 /** What people ask for, and what the run's own timeout does. */
 export type Intervention = RunChange | { kind: 'cancel' } | { kind: 'timeout' };
 
+/** `released` marks an instance below the ones that are marked, which is cleared. */
+export type Affected = Instance & { released?: true };
+
 /** The instances that an intervention rewrites. Any of them that is running must be stopped first. */
-export function affectedBy(change: Intervention, graph: Graph, { tasks }: RunSnapshot): Instance[] {
-  if ('instances' in change) return selectInstances(graph, tasks, change.instances);
+export function affectedBy(change: Intervention, graph: Graph, { tasks }: RunSnapshot): Affected[] {
+  if ('instances' in change) {
+    const chosen = selectInstances(graph, tasks, change.instances);
+    if (change.kind === 'clear' || change.state === 'failed') return chosen;
+    // As in Airflow, what had failed below a task that is now in order gets another chance.
+    const marked = new Set(chosen.map(({ record }) => record));
+    const below = relatedInstances(chosen, 'children', tasks).filter(
+      ({ record }) => !marked.has(record) && hasFailed(record),
+    );
+    return [...chosen, ...below.map((instance) => ({ ...instance, released: true as const }))];
+  }
   return allInstances(graph, tasks).filter(
     ({ node, record }) => !isFinal(record.state) && (change.kind === 'timeout' || !isTeardown(node)),
   );
 }
 
-export function intervene(change: Intervention, affected: Instance[], snapshot: RunSnapshot, now: number): void {
-  for (const { record } of affected) {
+export function intervene(change: Intervention, affected: Affected[], snapshot: RunSnapshot, now: number): void {
+  for (const { record, released } of affected) {
     const started = record.tries > (record.clearedAt ?? 0);
-    if (change.kind === 'clear') clearRecord(record, now);
+    if (change.kind === 'clear' || released) clearRecord(record, now);
     else if (change.kind === 'mark') {
       markRecord(record, change.state, now, change.state === 'failed' ? 'Marked as failed.' : undefined);
     } else if (isFinal(record.state)) continue;

@@ -14,14 +14,18 @@ export interface Claim {
   logicalDate: string;
 }
 
-export type PoolMessage = { pool: PoolRef } &
-  /** `size` is given for a pool that a task defines. */
-  (
-    | { acquire: Claim; size?: number }
-    | { release: string }
-    /** `null` deletes the pool. */
-    | { define: { size: number; description?: string } | null }
-  );
+export type PoolMessage = { pool: PoolRef } & (Acquire | { release: string } | Resize);
+
+interface Acquire {
+  acquire: Claim;
+  /** A run gives it for a pool that its task defines. For a named pool it is added from the store on the way. */
+  size?: number;
+}
+
+interface Resize {
+  /** `null` for a pool that was deleted. */
+  resize: number | null;
+}
 
 export interface PoolAnswer {
   pool: PoolRef;
@@ -32,18 +36,18 @@ export interface PoolState {
   pool: PoolRef;
   /** -1 for no limit. Absent while the pool is not defined, in which case every claim waits. */
   size?: number;
-  description?: string;
   holders: Claim[];
   waiting: Claim[];
 }
 
 /** A pool's memo, from which lists are drawn with no worker. */
-export interface PoolSummary {
-  pool: PoolRef;
-  size?: number;
-  description?: string;
+export interface PoolUse {
+  /** Slots. */
   used: number;
+  /** Instances. */
   waiting: number;
+  /** The first few, as `dag/run task`. */
+  holders: string[];
 }
 
 export interface PoolActivities {

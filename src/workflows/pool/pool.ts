@@ -1,6 +1,5 @@
 import {
   condition,
-  defineQuery,
   defineSignal,
   getExternalWorkflowHandle,
   makeContinueAsNewFunc,
@@ -8,7 +7,7 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { applyPoolMessage, dropClaims, grantClaims, summaryOf } from '../../engine/pool-ledger.js';
+import { applyPoolMessage, dropClaims, grantClaims, useOf } from '../../engine/pool-ledger.js';
 import {
   type Claim,
   POOL_ANSWER,
@@ -23,15 +22,16 @@ import { local, stow, unstow } from '../run/own-activities.js';
 /** A terminated run says nothing, so holders are looked up this often while others wait for their slots. */
 const CHECK_MS = 5000;
 const QUIET_CHECK_MS = 60_000;
+/** The next task of a chain is about to ask, and starting again costs more than waiting. */
+const LINGER_MS = 10_000;
 const GRANTS_AT_ONCE = 200;
 const STORE_FOLDER = { dagId: 'dagtide:pools', storeId: 'state' };
 
-/** A semaphore that runs share. It stays open for as long as it is defined or in use. */
+/** A semaphore that runs share. It is open only while it is in use; a named pool's size is kept in the store. */
 export async function pool(input: PoolState | { stowed: StoredValue; unread: PoolMessage[] }): Promise<void> {
   const inbox: PoolMessage[] = 'stowed' in input ? input.unread : [];
   setHandler(defineSignal<[PoolMessage]>(POOL_MESSAGE), (message) => void inbox.push(message));
   const state = 'stowed' in input ? await unstow<PoolState>(input.stowed) : input;
-  setHandler(defineQuery('summary'), () => summaryOf(state));
 
   let seenClosed = new Set<string>();
   let checkedAt = Date.now();
@@ -42,14 +42,12 @@ export async function pool(input: PoolState | { stowed: StoredValue; unread: Poo
     await Promise.all(granted.map((claim) => answer(state, claim)));
     if (granted.length > 0 || inbox.length > 0) continue;
 
-    const summary = summaryOf(state);
-    if (JSON.stringify(summary) !== shown) upsertMemo({ summary });
-    shown = JSON.stringify(summary);
+    const use = useOf(state);
+    if (JSON.stringify(use) !== shown) upsertMemo({ use });
+    shown = JSON.stringify(use);
     if (state.holders.length + state.waiting.length === 0) {
-      if (!('name' in state.pool && state.size !== undefined)) return;
-      await condition(() => inbox.length > 0);
-      checkedAt = Date.now();
-      continue;
+      if (await condition(() => inbox.length > 0, LINGER_MS)) continue;
+      if (inbox.length === 0) return;
     }
 
     const pauseMs = state.waiting.length > 0 && state.holders.length > 0 ? CHECK_MS : QUIET_CHECK_MS;
@@ -66,7 +64,7 @@ export async function pool(input: PoolState | { stowed: StoredValue; unread: Poo
     checkedAt = Date.now();
   }
   const stowed = await stow(STORE_FOLDER, state);
-  await makeContinueAsNewFunc<typeof pool>({ memo: { summary: summaryOf(state) } })({ stowed, unread: inbox });
+  await makeContinueAsNewFunc<typeof pool>({ memo: { use: useOf(state) } })({ stowed, unread: inbox });
 }
 
 async function answer(state: PoolState, { id, workflowId, executionId }: Claim): Promise<void> {

@@ -15,7 +15,11 @@ export interface Ticket {
   /** Taken in this order by every run, so that no two can hold what the other waits for. */
   needs: { pool: PoolRef; slots: number; size?: number }[];
   granted: number;
+  /** For the next of its needs. */
+  request?: PoolMessage;
 }
+
+const REMIND_MS = 120_000;
 
 /** The run's side of pools. An instance that waits for one takes none of the run's own slots. */
 export class SharedSlots {
@@ -25,6 +29,7 @@ export class SharedSlots {
   private readonly lines = new Map<string, { tickets: number; parked: TaskNode[] }>();
   private issued = 0;
   private sending = 0;
+  private reminderIsSet = false;
 
   constructor(
     private readonly run: LiveRun,
@@ -89,7 +94,21 @@ export class SharedSlots {
     const { logicalDate } = this.run.snapshot.run;
     const claim = { id: ticket.id, workflowId, executionId, taskId: node.id, mapIndex, slots, logicalDate };
     this.run.display.showTask(ticket.instance);
-    this.send([{ pool, size, acquire: { ...claim, weight: weightOf(node) } }]);
+    ticket.request = { pool, size, acquire: { ...claim, weight: weightOf(node) } };
+    this.send([ticket.request]);
+    this.remindLater();
+  }
+
+  /** A pool's workflow that someone terminated has forgotten who waits. */
+  private remindLater(): void {
+    if (this.reminderIsSet) return;
+    this.reminderIsSet = true;
+    this.run.alarms.set(Date.now() + REMIND_MS, () => {
+      this.reminderIsSet = false;
+      if (this.waiting.size === 0) return;
+      this.send([...this.waiting.values()].map(({ request }) => request!));
+      this.remindLater();
+    });
   }
 
   private receive({ ticketId, pool }: PoolAnswer): void {
@@ -98,7 +117,8 @@ export class SharedSlots {
     if (!ticket) {
       // A release may overtake its request. A ticket in use is not waiting either, but gets no second answer.
       this.send([{ pool, release: ticketId }]);
-    } else if (++ticket.granted < ticket.needs.length) this.askForNext(ticket);
+    } else if ('name' in pool !== 'name' in ticket.request!.pool) return;
+    else if (++ticket.granted < ticket.needs.length) this.askForNext(ticket);
     else {
       ticket.instance.record.blockedBy = undefined;
       this.waiting.delete(ticketId);
