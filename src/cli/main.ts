@@ -6,11 +6,13 @@ import * as connections from './commands/connections.js';
 import * as dagSchedules from './commands/dag-schedules.js';
 import * as register from './commands/register.js';
 import * as variables from './commands/variables.js';
+import * as web from './commands/web.js';
 import { exitCodeOf, exitWhenFlushed, exitWhenReaderLeaves, reportError } from './exit.js';
 import { addSettingOptions } from './session.js';
 
 /** Each only declares its commands, and loads what they need when one runs. */
 const commandModules: { addCommands(program: Command): void }[] = [
+  web,
   register,
   dagSchedules,
   backfill,
