@@ -4,6 +4,9 @@ import * as assets from './commands/assets.js';
 import * as backfill from './commands/backfill.js';
 import * as connections from './commands/connections.js';
 import * as dagSchedules from './commands/dag-schedules.js';
+import * as openRuns from './commands/open-runs.js';
+import * as pools from './commands/pools.js';
+import * as repair from './commands/repair.js';
 import * as register from './commands/register.js';
 import * as variables from './commands/variables.js';
 import * as web from './commands/web.js';
@@ -15,10 +18,13 @@ const commandModules: { addCommands(program: Command): void }[] = [
   web,
   register,
   dagSchedules,
+  repair,
+  openRuns,
   backfill,
   assets,
   variables,
   connections,
+  pools,
 ];
 
 const program = new Command('dagtide')

@@ -90,7 +90,7 @@ async function listExecutions(
   return found.toSorted((a, b) => Date.parse(b.summary.logicalDate) - Date.parse(a.summary.logicalDate));
 }
 
-export function summaryOf(execution: WorkflowExecutionInfo): RunSummary {
+export function summaryOf(execution: Omit<WorkflowExecutionInfo, 'raw'>): RunSummary {
   const { type: dagId, workflowId, status, startTime, closeTime } = execution;
   const { run } = (execution.memo ?? {}) as RunMemo;
   const runId = runIdOf(dagId, workflowId);

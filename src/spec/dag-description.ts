@@ -18,6 +18,8 @@ export interface DagDescription {
   tasks: Record<string, TaskDescription>;
   /** Whose meaning a Python file gets. `either` stays paused until a person has seen both dates. */
   airflowVersion?: 2 | 3 | 'either';
+  /** What in the file, or in the settings, says so. */
+  airflowVersionReason?: string;
   /** What a person should know although the DAG runs. */
   warnings?: string[];
 }

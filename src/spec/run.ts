@@ -23,6 +23,8 @@ export interface RunInfo {
   logicalDate: string;
   dataInterval: DataInterval;
   runAfter: string;
+  /** When it was first started, in epoch milliseconds. */
+  start?: number;
   conf: StoredValue;
   /** Temporal's first run id. It names the run's folder in the store, and outlives clearing. */
   storeId: string;

@@ -50,7 +50,15 @@ export interface TaskJob extends TaskCall {
 }
 
 export type CallbackCall = { run: RunInfo; error?: string } & (
-  | { event: TaskEvent; taskId: string; mapIndex?: number; tryNumber: number; lastTry: number }
+  | {
+      event: TaskEvent;
+      taskId: string;
+      mapIndex?: number;
+      tryNumber: number;
+      lastTry: number;
+      start?: number;
+      end?: number;
+    }
   | { event: RunEvent; taskId?: undefined; failedTasks: string[] }
 );
 

@@ -41,6 +41,7 @@ export async function openRun({ project, dags }: WorkerParts, request: OpenRun):
       storeId,
       ...manualDates(dag.description, input, request.startedAt),
       ...planned,
+      start: request.startedAt,
       conf: await stow(conf, CARRIED_BYTES),
       tracked: isTracked ? true : undefined,
       assetEvents: assetEvents && (await stow(JSON.stringify(assetEvents), CARRIED_BYTES)),

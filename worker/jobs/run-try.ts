@@ -46,11 +46,11 @@ export async function runTry(setting: TrySetting, call: InstanceCall): Promise<T
   const relayStop = (): void => stop.abort(signal.reason);
   let start = Date.now();
   let timer: NodeJS.Timeout | undefined;
-  const onStart = (): void => {
+  const onStart = (slackMs = 0): void => {
     start = Date.now();
     if (timeoutMs === undefined) return;
     const timedOut = (): void => stop.abort(new Error(`It timed out: its executionTimeout is ${timeoutMs / 1000} s.`));
-    timer = setTimeout(timedOut, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    timer = setTimeout(timedOut, Math.min(timeoutMs + slackMs, LONGEST_TIMER_MS));
   };
   const fail = async (error: unknown): Promise<TaskResult> => {
     const message = messageOf(error);

@@ -37,8 +37,8 @@ export interface JobHost {
   log(chunk: Buffer | string): Promise<void>;
   /** Ends the job and its process tree. The job then rejects with the signal's reason. */
   signal: AbortSignal;
-  /** Called as the job reaches its runner: time limits count from here. */
-  onStart?(): void;
+  /** Called as the job reaches its runner: time limits count from here. A runner that enforces a limit itself gives `slackMs` to do so first. */
+  onStart?(slackMs?: number): void;
 }
 
 /** Rejects if the runner ends before it is done. */

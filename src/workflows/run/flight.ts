@@ -165,7 +165,9 @@ export class Flight {
   private callBack({ mapIndex, record }: Instance, event: TaskEvent): Promise<void> {
     const { run, calls } = this.input;
     const { tries: tryNumber, error } = record;
-    const call = { run, event, taskId: this.node.id, mapIndex, tryNumber, lastTry: calls[0]!.lastTry, error };
+    const { start, end } = record.history?.at(-1) ?? {};
+    const { lastTry } = calls[0]!;
+    const call = { run, event, taskId: this.node.id, mapIndex, tryNumber, lastTry, start, end, error };
     this.run.meter.sent(EVENTS.activity, JSON.stringify(call).length);
     return runCallback(call, this.routing.queue);
   }

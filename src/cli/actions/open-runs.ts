@@ -1,0 +1,97 @@
+import { userInfo } from 'node:os';
+import { answerApproval } from '../../client/approve.js';
+import { cancelRun, deleteRun } from '../../client/end-run.js';
+import { explainRun } from '../../client/explain-run.js';
+import { explainTask } from '../../client/explain-task.js';
+import { locateRun } from '../../client/locate-run.js';
+import type { Project } from '../../client/project.js';
+import { readSnapshot } from '../../client/read-run.js';
+import { requireRegistered } from '../../client/registry.js';
+import { resolveRunId } from '../../client/resolve-run.js';
+import { listRuns } from '../../client/runs.js';
+import { DagtideError } from '../../spec/errors.js';
+import type { Approval, InstanceId } from '../../spec/run.js';
+import type { OutputFormat } from '../grammar.js';
+import { printResult } from '../output.js';
+import { confirm } from '../prompt.js';
+import { print } from '../terminal.js';
+
+interface RunOption {
+  runId?: string;
+}
+
+export async function answer(
+  project: Project,
+  dagId: string,
+  options: RunOption & InstanceId & Approval,
+): Promise<void> {
+  const { taskId, mapIndex, approved, note, by = userInfo().username } = options;
+  const runId = await (options.runId === undefined
+    ? runAwaitingApproval(project, dagId, taskId)
+    : resolveRunId(project, dagId, options.runId));
+  await answerApproval(project, dagId, runId, { taskId, mapIndex, approved, by, note });
+  print(`${approved ? 'Approved' : 'Rejected'} ${taskId} in ${runId}.`);
+}
+
+async function runAwaitingApproval(project: Project, dagId: string, taskId: string): Promise<string> {
+  const waiting: string[] = [];
+  for (const { runId } of await listRuns(project, dagId, { state: 'running' })) {
+    const { spec, tasks } = await readSnapshot(project, dagId, runId);
+    const task = tasks[spec.tasks.findIndex(({ id }) => id === taskId)];
+    if (task?.instances.some(({ wait }) => wait?.approval)) waiting.push(runId);
+  }
+  if (waiting.length === 1) return waiting[0]!;
+  throw waiting.length === 0
+    ? new DagtideError('conflict', `Task "${taskId}" of DAG "${dagId}" is not waiting for approval in any run.`)
+    : new DagtideError(
+        'invalid',
+        `Task "${taskId}" of DAG "${dagId}" waits in several runs. Name one: ${waiting.join(', ')}`,
+      );
+}
+
+export async function explain(
+  project: Project,
+  dagId: string,
+  { runId: given, taskId, mapIndex, output }: RunOption & Partial<InstanceId> & { output: OutputFormat },
+): Promise<void> {
+  const task = taskId === undefined ? undefined : { taskId, mapIndex };
+  const open = given === undefined ? await openRunIds(project, dagId) : [await resolveRunId(project, dagId, given)];
+  const runIds = open.length === 0 && task ? [await resolveRunId(project, dagId)] : open;
+  const answers: { runId: string | null; taskId?: string; reasons: string[] }[] = [];
+  for (const runId of runIds) answers.push({ runId, taskId, reasons: await explainTask(project, dagId, runId, task) });
+  if (given === undefined && !task) {
+    await requireRegistered(project, dagId);
+    answers.push({ runId: null, reasons: await explainRun(project, dagId) });
+  }
+  await printResult(output, answers, () => {
+    for (const { runId, reasons } of answers.filter((each) => each.reasons.length > 0)) {
+      print([runId ?? 'The next run', ...reasons].join('\n  '));
+    }
+  });
+}
+
+/** The oldest few, since those are what holds up the rest. */
+async function openRunIds(project: Project, dagId: string): Promise<string[]> {
+  const states = ['running', 'queued'] as const;
+  const runs = await Promise.all(states.map((state) => listRuns(project, dagId, { state })));
+  return runs.flatMap((list) => list.toReversed().slice(0, 5)).map(({ runId }) => runId);
+}
+
+export async function cancel(project: Project, dagId: string, options: RunOption): Promise<void> {
+  const runId = await namedRun(project, dagId, options);
+  await cancelRun(project, dagId, runId);
+  print(`Cancelled ${runId}. Its teardowns, if it has any, still run.`);
+}
+
+export async function remove(project: Project, dagId: string, options: RunOption & { yes: boolean }): Promise<void> {
+  const runId = await namedRun(project, dagId, options);
+  await locateRun(project, dagId, runId);
+  await confirm(`Delete the run ${runId} of ${dagId} for good, with its logs and XComs?`, options.yes);
+  await deleteRun(project, dagId, runId);
+  print(`Deleted ${runId}.`);
+}
+
+function namedRun(project: Project, dagId: string, { runId }: RunOption): Promise<string> {
+  if (runId !== undefined) return resolveRunId(project, dagId, runId);
+  throw new DagtideError('invalid', `Name a run of DAG "${dagId}". \`dagtide dags list-runs ${dagId}\` lists them.`);
+}
