@@ -26,6 +26,7 @@ module.exports = {
       ...shared,
       displayName: suite,
       testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`],
+      ...(suite === 'python' && { globalSetup: '<rootDir>/scripts/provision-python.mjs' }),
     })),
   ],
 };

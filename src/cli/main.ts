@@ -2,11 +2,13 @@
 import { Command } from 'commander';
 import * as assets from './commands/assets.js';
 import * as backfill from './commands/backfill.js';
+import * as check from './commands/check.js';
 import * as connections from './commands/connections.js';
 import * as dagSchedules from './commands/dag-schedules.js';
 import * as openRuns from './commands/open-runs.js';
 import * as pools from './commands/pools.js';
 import * as repair from './commands/repair.js';
+import * as python from './commands/python.js';
 import * as register from './commands/register.js';
 import * as variables from './commands/variables.js';
 import * as web from './commands/web.js';
@@ -24,6 +26,8 @@ const commandModules: { addCommands(program: Command): void }[] = [
   assets,
   variables,
   connections,
+  check,
+  python,
   pools,
 ];
 

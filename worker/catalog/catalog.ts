@@ -8,6 +8,7 @@ import type { DagDescription, LoadError } from '../../src/spec/dag-description.j
 import { openStore } from '../../src/store/open-store.js';
 import type { Store } from '../../src/store/store.js';
 import { nodeLanguage } from '../runners/node/language.js';
+import { pythonLanguage } from '../runners/python/language.js';
 import type { Language } from '../runners/runner.js';
 import { listFiles, stampOf } from './dag-folder.js';
 import { type DagIndex, indexDags } from './dag-index.js';
@@ -56,7 +57,7 @@ export class Catalog implements DagSource {
     private readonly settings: Settings,
     options: CatalogOptions,
   ) {
-    this.languages = [nodeLanguage(settings)];
+    this.languages = [nodeLanguage(settings), pythonLanguage(settings)];
     this.store = options.store ?? openStore(settings.store);
     setMaxListeners(0, this.closing.signal);
     this.look('edit');

@@ -63,7 +63,10 @@ export async function installPython(folder: string, options: InstallOptions = {}
   const receipt = join(folder, RECEIPT);
   const earlier = !force && existsSync(receipt) ? ((await readFile(receipt, 'utf8')) as Installer) : undefined;
   if (earlier && using && using !== earlier) {
-    throw new DagtideError('conflict', `${folder} was made with ${earlier}. Add --force to make it anew with ${using}.`);
+    throw new DagtideError(
+      'conflict',
+      `${folder} was made with ${earlier}. Add --force to make it anew with ${using}.`,
+    );
   }
   if (earlier && packages.length === 0) return pythonIn(folder);
 
@@ -97,9 +100,12 @@ export async function installPython(folder: string, options: InstallOptions = {}
 }
 
 function run([program, ...args]: Command, airflowHome?: string): Promise<void> {
-  const env = { ...process.env, ...(airflowHome && { AIRFLOW_HOME: airflowHome }) };
+  const env = {
+    ...process.env,
+    ...(airflowHome && { AIRFLOW_HOME: airflowHome, AIRFLOW__LOGGING__LOGGING_LEVEL: 'ERROR' }),
+  };
   return new Promise((resolve, reject) => {
-    spawn(program, args, { env, stdio: ['ignore', airflowHome ? 'ignore' : 2, 2] })
+    spawn(program, args, { env, stdio: ['ignore', 2, 2] })
       .once('error', reject)
       .once('close', (code, signal) => {
         if (code === 0) resolve();

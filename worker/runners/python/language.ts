@@ -27,7 +27,9 @@ export function pythonLanguage(settings: Settings): Language {
     if (dags.length > 0) runners.importAhead(airflowModules);
 
     // The descriptions are in the digest for the sake of a preloaded file whose DAGs depend on a variable.
-    const hash = createHash('sha256').update(content).update(JSON.stringify(dags.map(({ spec }) => spec)));
+    const hash = createHash('sha256')
+      .update(content)
+      .update(JSON.stringify(dags.map(({ spec }) => spec)));
     for (const path of imports) hash.update(await readFile(path).catch(() => path));
     const build = JSON.stringify({ ...meaning, digest: hash.digest('hex') });
     return { file: { ...source, build }, imports, dags, errors };

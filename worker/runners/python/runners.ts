@@ -26,7 +26,7 @@ export class PythonRunners {
   private readonly preloading = new Set<string>();
   private readonly loadTimes = new Map<string, number>();
 
-  constructor(private readonly settings: Settings) {}
+  constructor(private readonly settings: Settings & { pythonPreload?: boolean }) {}
 
   async run<J extends Job>(job: J, host: JobHost): Promise<JobResults[J['kind']]> {
     const { path, build } = job.file;
@@ -48,7 +48,8 @@ export class PythonRunners {
       const result = await supervise(source)(preloads ? { ...job, preloadAs: name } : job, { ...host, onStart });
       if (job.kind === 'parse') this.loadTimes.set(path, Date.now() - start);
       // What a task that timed out has started must be gone before its retry.
-      if ('error' in result && result.error.startsWith('AirflowTaskTimeout')) await killTree(runner!.pid, KILL_GRACE_MS);
+      if ('error' in result && result.error.startsWith('AirflowTaskTimeout'))
+        await killTree(runner!.pid, KILL_GRACE_MS);
       return result;
     } finally {
       if (preloads) this.preloading.delete(name);

@@ -38,7 +38,9 @@ def describe_schedule(dag: DAG, assets: list[Asset], warnings: list[str]) -> Jso
             "startDate": start and to_iso(start),
             "endDate": end and to_iso(end),
             "catchup": "catchup" in declaration_of(dag)["given"] and bool(dag.catchup),
-            "isPausedUponCreation": conf.getboolean("core", "dags_are_paused_at_creation") if paused is None else paused,
+            "isPausedUponCreation": conf.getboolean("core", "dags_are_paused_at_creation")
+            if paused is None
+            else paused,
             "assets": condition,
             "maxConsecutiveFailedDagRuns": dag.max_consecutive_failed_dag_runs or None,
         }

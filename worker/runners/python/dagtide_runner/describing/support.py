@@ -46,7 +46,12 @@ def dag_warnings(dag: DAG, version: Version) -> Iterator[str]:
     if version == "either" and "schedule" not in given:
         yield "It has no schedule argument, so it runs only when triggered. Airflow 2 would have run it daily."
     would_catch_up = version != 3 or dag.catchup
-    if would_catch_up and "catchup" not in given and dag.timetable.periodic and type(dag.timetable) is not NullTimetable:
+    if (
+        would_catch_up
+        and "catchup" not in given
+        and dag.timetable.periodic
+        and type(dag.timetable) is not NullTimetable
+    ):
         source = "Your Airflow configuration" if dag.catchup else "Airflow 2"
         yield f"catchup is off, because the file does not set it. {source} had it on by default."
     if dag.sla_miss_callback:

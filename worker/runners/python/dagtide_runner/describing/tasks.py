@@ -7,6 +7,7 @@ from typing import Any
 
 from airflow.configuration import conf
 from airflow.providers.standard.operators.branch import BranchMixIn
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.utils.skipmixin import SkipMixin
 from airflow.sdk import Asset, XComArg
 from airflow.task import priority_strategy
@@ -17,7 +18,9 @@ from ..times import to_ms
 from .mapping import list_source
 from .operators import argument_of, class_of
 
-WEIGHT_RULES = {strategy: str(rule.value) for rule, strategy in priority_strategy.airflow_priority_weight_strategies.items()}
+WEIGHT_RULES = {
+    strategy: str(rule.value) for rule, strategy in priority_strategy.airflow_priority_weight_strategies.items()
+}
 
 
 def task_spec(task: Any) -> Json:
@@ -36,7 +39,7 @@ def task_spec(task: Any) -> Json:
         "triggerRule": rule != "all_success" and rule,
         "role": "setup" if task.is_setup else task.is_teardown and "teardown",
         "onFailureFailDagrun": task.is_teardown and bool(argument_of(task, "on_failure_fail_dagrun")),
-        "empty": bool(task._is_empty or getattr(task, "inherits_from_empty_operator", False)) and not has_effects,
+        "empty": issubclass(class_of(task), EmptyOperator) and not has_effects,
         "skips": reach_of(task),
         "inputs": inputs_of(task),
         "expand": task.is_mapped and list_source(task._get_specified_expand_input()),

@@ -64,7 +64,9 @@ class Assets:
 
     def produced_events(self, success: comms.SucceedTask) -> Iterator[Json]:
         events = success.outlet_events or []
-        extras = {event["dest_asset_key"]["uri"]: event["extra"] for event in events if "source_alias_name" not in event}
+        extras = {
+            event["dest_asset_key"]["uri"]: event["extra"] for event in events if "source_alias_name" not in event
+        }
         outlets = [outlet for outlet in success.task_outlets or () if outlet.type != AssetAlias.__name__]
         produced = {uri: extras.get(uri) for uri in (o.uri or self._find("name", o.name or "")["uri"] for o in outlets)}
         for event in events:

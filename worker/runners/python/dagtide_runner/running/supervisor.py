@@ -106,4 +106,6 @@ class Supervisor:
 
     def get_try_start(self, _: comms.GetTaskRescheduleStartDate) -> comms.TaskRescheduleStartDate:
         """Airflow subtracts this from the machine's clock."""
-        return comms.TaskRescheduleStartDate(start_date=from_epoch_ms(self.job["resumed"]["start"] - self.clock_lead_ms))
+        return comms.TaskRescheduleStartDate(
+            start_date=from_epoch_ms(self.job["resumed"]["start"] - self.clock_lead_ms)
+        )

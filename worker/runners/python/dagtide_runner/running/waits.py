@@ -43,7 +43,7 @@ class Waits:
         self.wait: Json | None = None
 
     def execute(self) -> Any:
-        """Takes the place of the task's execution, between the rendering of its templates and the push of its result."""
+        """Stands in for the task's execution, between the rendering of its templates and the push of its result."""
         if "dagRun" in self._state:
             return self._await_dag_run(self._state["dagRun"])
         if "deferral" in self._state and (end := self._await_trigger(self._state["deferral"])):

@@ -69,7 +69,7 @@ class XComs:
         return comms.XComSequenceIndexResult.model_construct(root=self._open(items[offset]))
 
     def all_of(self, dag_id: str, run_id: str, prior: bool, task_id: str | None, key: str) -> tuple[list[Any], bool]:
-        """The values in map order, and whether their task is mapped. With no task, those of the last to push the key."""
+        """The values in map order, and whether their task is mapped. No task means the last to push the key."""
         if key is None:
             raise ValueError("xcom_pull(key=None) is not supported. Name the key.")
         query = present({"taskId": task_id, "key": key})

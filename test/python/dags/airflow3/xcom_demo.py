@@ -1,0 +1,17 @@
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.sdk import DAG
+
+
+def send_name(ti):
+    ti.xcom_push(key="name", value="Ada")
+
+
+def say_hello(**context):
+    return f"Hello {context['ti'].xcom_pull(task_ids='send_name', key='name')}"
+
+
+for dag_id, step in (("xcom_demo", 1), ("xcom_demo_reversed", -1)):
+    with DAG(dag_id, schedule=None):
+        tasks = [PythonOperator(task_id=f.__name__, python_callable=f) for f in (send_name, say_hello)]
+        first, second = tasks[::step]
+        first >> second
