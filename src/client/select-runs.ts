@@ -17,7 +17,7 @@ export async function* selectRuns(project: Project, selector: RunSelector): Asyn
 }
 
 async function selectedIds(project: Project, selector: RunSelector): Promise<string[]> {
-  const { dagId, runIds, logicalDates, before } = selector;
+  const { dagId, runIds, logicalDates } = selector;
   if (runIds) return runIds;
   // A sensor asks for the same date again and again, and a scheduled run's id can be told from its date.
   const scheduled = logicalDates?.map((date) => `scheduled__${new Date(date).toISOString()}`);
@@ -25,7 +25,7 @@ async function selectedIds(project: Project, selector: RunSelector): Promise<str
     return scheduled;
   }
   const runs = (await listRuns(project, dagId)).filter((run) => matches(selector, run.logicalDate, run.state));
-  return runs.slice(0, before === undefined ? undefined : 1).map(({ runId }) => runId);
+  return runs.map(({ runId }) => runId);
 }
 
 function matches({ logicalDates, before, state }: RunSelector, logicalDate: string, runState: string): boolean {

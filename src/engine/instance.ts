@@ -1,3 +1,4 @@
+import { DagtideError } from '../spec/errors.js';
 import type { InstanceId, InstanceRecord, TaskRecord } from '../spec/run.js';
 import { type Graph, nodeOf, type TaskNode } from './graph.js';
 
@@ -27,13 +28,20 @@ export function allInstances(graph: Graph, tasks: TaskRecord[]): Instance[] {
 
 /** An index that does not exist selects nothing; a task that does not exist is an error. */
 export function selectInstances(graph: Graph, tasks: TaskRecord[], ids: InstanceId[]): Instance[] {
-  return ids.flatMap(({ taskId, mapIndex }) => {
+  return ids.flatMap((id) => {
+    const { taskId, mapIndex } = checkedId(id);
     const node = nodeOf(graph, taskId);
     const { expanded, instances } = tasks[node.position]!;
     if (mapIndex === undefined || !expanded) return instancesOf(node, tasks);
     const record = instances[mapIndex];
     return record ? [{ node, mapIndex, record }] : [];
   });
+}
+
+/** It may come from a signal that someone typed. */
+function checkedId(id: InstanceId | null | undefined): InstanceId {
+  if (typeof id?.taskId === 'string' && Number.isInteger(id.mapIndex ?? 0)) return { ...id, mapIndex: id.mapIndex ?? undefined };
+  throw new DagtideError('invalid', 'A task is named like { "taskId": "load" }, with "mapIndex": 0 for one instance.');
 }
 
 export function idOf({ node, mapIndex }: Instance): InstanceId {

@@ -85,7 +85,7 @@ export interface RunSelector {
   dagId: string;
   runIds?: string[];
   logicalDates?: string[];
-  /** Only the newest run whose logical date is earlier than this, among those in `state` if that is given. */
+  /** Runs whose logical date is earlier than this. `readRuns` gives only the newest of them. */
   before?: string;
   state?: RunState;
 }

@@ -19,7 +19,10 @@ export function runRequests(
     readAssetEvents: ({ asset }) => readAssetEvents(project, asset),
     async readRuns(selector) {
       const found = [];
-      for await (const snapshot of selectRuns(project, selector)) found.push(statesOf(snapshot));
+      for await (const snapshot of selectRuns(project, selector)) {
+ found.push(statesOf(snapshot));
+ if (selector.before != null) break;
+ }
       return found;
     },
     async pullOtherXCom({ runs, query }) {
