@@ -1,6 +1,6 @@
 // The entry of every npm script. It needs only Node, and installs and builds whatever is missing first.
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,9 +8,13 @@ import { fileURLToPath } from 'node:url';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const require = createRequire(import.meta.url);
 
+/** @type {(lockfile: string) => Record<string, { version?: string, optional?: boolean }>} */
+const packagesOf = (lockfile) => (existsSync(lockfile) ? JSON.parse(readFileSync(lockfile, 'utf8')).packages : {});
+
 function installPackages() {
-  const installed = join(root, 'node_modules/.package-lock.json');
-  if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
+  const installed = packagesOf(join(root, 'node_modules/.package-lock.json'));
+  const wanted = Object.entries(packagesOf(join(root, 'package-lock.json')));
+  if (wanted.every(([path, { version, optional }]) => !path || optional || installed[path]?.version === version)) return;
   console.error('Installing packages…');
   // Standard output belongs to the command, which may be printing JSON.
   const { status } = spawnSync('npm', ['ci', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: [0, 2, 2] });
