@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { DagtideError } from '../spec/errors.js';
 import type { AssetEvent } from '../spec/schedule-spec.js';
-import type { Store } from '../store/store.js';
 import type { Project } from './project.js';
 import { readRegistry } from './registry.js';
-import { ASSET_EVENTS_FOLDER, AssetInbox, assetsOf, eventKey, eventName, readEvents } from './scheduler/asset-inbox.js';
-import { digestOf, eachOf, isJsonObject, readJson } from './scheduler/files.js';
+import { ASSET_EVENTS_FOLDER, AssetInbox, assetsOf, eventKey, eventName, listEventNames, readEvents } from './scheduler/asset-inbox.js';
+import { digestOf, eachOf, isJsonObject } from './scheduler/files.js';
 import { tellScheduler } from './scheduler/mailbox.js';
 
 const EVENT_BYTES = 256 * 1024;
@@ -31,14 +30,15 @@ export interface AssetSummary {
 /** Records that an asset was updated, and starts the DAGs whose condition that completes. */
 export async function emitAssetEvent(project: Project, { asset, id, extraJson }: EmitOptions): Promise<AssetEvent> {
   const event = { id: id ?? randomUUID(), asset, timestamp: new Date().toISOString(), extra: extraJson };
-  return (await publishAssetEvents(project, [event]))[0] ?? event;
+  await publishAssetEvents(project, [event]);
+  return event;
 }
 
 /** Safe to repeat: an asset's event with a known id stays as it was first recorded, and counts once. */
-export async function publishAssetEvents(project: Project, given: AssetEvent[]): Promise<AssetEvent[]> {
+export async function publishAssetEvents(project: Project, events: AssetEvent[]): Promise<void> {
   const { store } = project;
-  given.forEach(checkEvent);
-  const events = await eachOf(given, (event) => record(store, event));
+  events.forEach(checkEvent);
+  await eachOf(events, (event) => store.write(eventKey(eventName(event)), JSON.stringify(event)));
   await eachOf((await readRegistry(project)).dags, async ({ dagId, definition }) => {
     const wanted = assetsOf(definition?.schedule.assets);
     const mine = events.filter(({ asset }) => wanted.includes(asset));
@@ -47,7 +47,6 @@ export async function publishAssetEvents(project: Project, given: AssetEvent[]):
     await eachOf(mine, (event) => inbox.add(eventName(event)));
     await tellScheduler(project, dagId, { kind: 'wake' });
   });
-  return events;
 }
 
 function checkEvent(event: AssetEvent): void {
@@ -66,23 +65,14 @@ function checkEvent(event: AssetEvent): void {
   );
 }
 
-async function record(store: Store, given: AssetEvent): Promise<AssetEvent> {
-  const idKey = `assets/ids/${digestOf(given.asset)}/${digestOf(given.id)}`;
-  const known = await readJson<AssetEvent>(store, idKey);
-  if (!known) await store.write(idKey, JSON.stringify(given));
-  const event = known ?? given;
-  await store.write(eventKey(eventName(event)), JSON.stringify(event));
-  return event;
-}
-
 /** An asset's events, oldest first: all of them, or the newest `limit`. */
 export async function readAssetEvents(
   { store }: Pick<Project, 'store'>,
   asset: string,
   limit = Infinity,
 ): Promise<AssetEvent[]> {
-  const names = await store.list(`${ASSET_EVENTS_FOLDER}/${digestOf(asset)}`);
-  return readEvents(store, names.toSorted().slice(Math.max(0, names.length - limit)));
+  const names = await listEventNames(store, `${ASSET_EVENTS_FOLDER}/${digestOf(asset)}`);
+  return readEvents(store, names.slice(Math.max(0, names.length - limit)));
 }
 
 /** Every asset that a registered DAG names or that has had an event. */
@@ -99,7 +89,7 @@ export async function listAssets(project: Pick<Project, 'store'>): Promise<Asset
     for (const asset of assetsOf(definition?.schedule.assets)) summaryOf(asset).consumers.push(dagId);
   }
   await eachOf(await store.list(ASSET_EVENTS_FOLDER), async (folder) => {
-    const names = (await store.list(`${ASSET_EVENTS_FOLDER}/${folder}`)).toSorted();
+    const names = await listEventNames(store, `${ASSET_EVENTS_FOLDER}/${folder}`);
     const [newest] = await readEvents(store, names.slice(-1));
     if (newest) Object.assign(summaryOf(newest.asset), { events: names.length, lastEventAt: newest.timestamp });
   });

@@ -21,7 +21,9 @@ import { runLimit, runsOfBackfill } from './scheduler/places.js';
 import { readBooks } from './scheduler/recovery.js';
 import { reprocessing } from './scheduler/reprocessing.js';
 
-export const BACKFILL_LIMITS = { dates: 100_000, maxActiveRuns: 500 } as const;
+const BACKFILL_LIMITS = { dates: 100_000, maxActiveRuns: 500 } as const;
+/** A backfill's record is written just before its scheduler is told. */
+const DELIVERY_MS = 60_000;
 const REPROCESS_BEHAVIORS: readonly unknown[] = ['none', 'failed', 'completed'];
 
 export interface BackfillOptions {
@@ -132,7 +134,8 @@ async function current(project: Project, record: BackfillRecord, books?: Schedul
   if (record.finishedAt || books?.state.backfills.some(({ id }) => id === record.id)) return viewOf(record, books);
   // It has ended since the record was read, or else its scheduler never heard of it or was deleted.
   const latest = await recordOf(project, record.id);
-  return viewOf(latest.finishedAt ? latest : { ...latest, cancelled: true, finishedAt: latest.createdAt });
+  const isLost = !latest.finishedAt && Date.now() - latest.createdAt > DELIVERY_MS;
+  return viewOf(isLost ? { ...latest, cancelled: true, finishedAt: latest.createdAt } : latest);
 }
 
 function viewOf(record: BackfillRecord, books?: SchedulerBooks): Backfill {

@@ -12,7 +12,7 @@ import { readBooks } from './scheduler/recovery.js';
 /** The id of the run that has this logical date. */
 export async function runIdAt(project: Project, dagId: string, logicalDate: string): Promise<string | undefined> {
   const entry = await (await readBooks(project, dagId)).ledger.get(Date.parse(logicalDate));
-  return entry && runIdOf(dagId, entry.workflowId);
+  return entry ? runIdOf(dagId, entry.workflowId) : undefined;
 }
 
 /** The id of the run with the latest earlier logical date. */

@@ -115,8 +115,10 @@ export interface Launch {
   slot: Slot;
   previousRunId?: string;
   backfillId?: string;
-  /** Clears the date's existing run, provided that its latest execution is still this one. */
-  reprocess?: string;
+  /** The closed execution that this one follows under the same workflow id. Any other means that it has started. */
+  follows?: string;
+  /** Clears that execution's run instead of starting anew. */
+  clears?: true;
   /** Names in the DAG's asset inbox. */
   events?: string[];
 }

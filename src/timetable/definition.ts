@@ -24,7 +24,7 @@ export function define(declared: ScheduleSpec, now: number, earlier?: Registered
   const sameStart = before !== undefined && before.schedule.startDate === schedule.startDate;
   const startSeenAt = sameStart ? before.startSeenAt : now;
   const sameTimes =
-    before?.schedule.timezone === schedule.timezone && isDeepStrictEqual(before.schedule.timetable, schedule.timetable);
+    before?.schedule.timezone === schedule.timezone && sameJson(before.schedule.timetable, schedule.timetable);
   if (sameStart && sameTimes && before.schedule.catchup === schedule.catchup) {
     return { schedule, from: before.from, anchor: before.anchor, startSeenAt };
   }
@@ -64,4 +64,9 @@ function startFollowsClock(before: Definition, declared: ScheduleSpec, now: numb
   const roundedToDays = Math.abs(is - was - elapsed) < Math.max(DAY_MS, period);
   // Under an hour cannot be a rounding to days, so a shorter move has to match the clock closely.
   return is - was >= DAY_MS / 24 ? roundedToDays : Math.abs(is - was - elapsed) <= 60_000;
+}
+
+/** What has been through JSON has lost its undefined members. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(a ?? null)), JSON.parse(JSON.stringify(b ?? null)));
 }

@@ -9,7 +9,7 @@ import {
   hasPlace,
   runsOfBackfill,
 } from '../../src/client/scheduler/places.js';
-import { reprocessing } from '../../src/client/scheduler/reprocessing.js';
+import { lookUpRun, reprocessing } from '../../src/client/scheduler/reprocessing.js';
 import { isoOf, type Slot } from '../../src/spec/scheduler-slot.js';
 import type { BackfillState, Launch, LedgerEntry, SchedulerState } from '../../src/spec/scheduler-state.js';
 import { runIdOf, runWorkflowId } from '../../src/spec/workflow-names.js';
@@ -169,10 +169,13 @@ export class Round {
     const { workflowId = runWorkflowId(state.dagId, `${runType}__${isoOf(slot.start)}`), backfillId } = details;
     const previous = await ledger.previous(slot.start);
     const previousRunId = previous && runIdOf(state.dagId, previous.workflowId);
-    state.launches.push({ ...details, workflowId, runType, slot, previousRunId });
+    // Temporal takes up to a minute to carry out the deletion of a run, whose id is in use until then.
+    const deleted = (await ledger.get(slot.start)) === null ? await lookUpRun(this.project, workflowId) : undefined;
+    const follows = deleted?.state === 'running' ? undefined : deleted?.runId;
+    state.launches.push({ follows, ...details, workflowId, runType, slot, previousRunId });
     state.active.push({ workflowId, date: slot.start, backfillId, ownPlace: ownPlace || undefined });
     state.changedAt = now;
-    if (!details.reprocess) ledger.set(slot.start, { workflowId });
+    if (!details.clears) ledger.set(slot.start, { workflowId });
     this.effort -= CALL_EFFORT;
   }
 }

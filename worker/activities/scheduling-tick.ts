@@ -7,7 +7,7 @@ import { tellScheduler } from '../../src/client/scheduler/mailbox.js';
 import type { TickInput } from '../../src/spec/scheduler-messages.js';
 import { isoOf } from '../../src/spec/scheduler-slot.js';
 import { runWorkflowId } from '../../src/spec/workflow-names.js';
-import { startRunOnce } from './scheduling-launch.js';
+import { startOnce } from './scheduling-launch.js';
 
 /** A trigger is started at once. This allows for a busy server. */
 const TRIGGER_DELAY_MS = 60_000;
@@ -18,7 +18,7 @@ export async function relayTick(project: Project, tick: TickInput): Promise<void
   // The Schedule was removed after it had fired.
   if (!clock?.ours) return;
   if (await wasTriggered(project, clock.description, tick)) {
-    await startRunOnce(project, dagId, runWorkflowId(dagId, `manual__${isoOf(startedAt)}`), {});
+    await startOnce(project, dagId, runWorkflowId(dagId, `manual__${isoOf(startedAt)}`), {});
   } else {
     await tellScheduler(project, dagId, { kind: 'tick', at, startedAt, paused: clock.paused });
   }

@@ -36,6 +36,17 @@ export async function readEvents(store: Store, names: string[]): Promise<AssetEv
   return events.filter((event) => event !== undefined);
 }
 
+/** Oldest first. An event that was delivered twice has two names, which differ in time, and the first one stands. */
+export async function listEventNames(store: Store, folder: string): Promise<string[]> {
+  const seen = new Set<string>();
+  const names = (await store.list(folder)).toSorted();
+  return names.filter((name) => !seen.has(identityOf(name)) && seen.add(identityOf(name)));
+}
+
+function identityOf(name: string): string {
+  return name.split('_').slice(1, 3).join('_');
+}
+
 function assetDigestOf(name: string): string {
   return name.split('_')[1] ?? '';
 }
@@ -62,7 +73,9 @@ export class AssetInbox {
 
   /** How many events wait for each of the condition's assets. */
   async counts(condition: AssetCondition): Promise<Map<string, number>> {
-    const digests = (await this.store.list(this.waiting)).map(assetDigestOf);
+    const names = await listEventNames(this.store, this.waiting);
+    const taken = await eachOf(names, (name) => this.isTaken(name));
+    const digests = names.filter((_, index) => !taken[index]).map(assetDigestOf);
     const count = (digest: string): number => digests.filter((other) => other === digest).length;
     return new Map(assetsOf(condition).map((asset) => [asset, count(digestOf(asset))]));
   }
@@ -70,14 +83,14 @@ export class AssetInbox {
   /** The events for the next run, oldest first, or none while the condition is neither met nor `waived`. */
   async choose(condition: AssetCondition, waived: boolean): Promise<{ names: string[]; more: boolean }> {
     const wanted = new Set(assetsOf(condition).map(digestOf));
-    const all = (await this.store.list(this.waiting)).filter((name) => wanted.has(assetDigestOf(name))).toSorted();
+    const all = (await listEventNames(this.store, this.waiting)).filter((name) => wanted.has(assetDigestOf(name)));
     const present = new Set(all.map(assetDigestOf));
     if (!waived && !isMet(condition, (asset) => present.has(digestOf(asset)))) return { names: [], more: false };
 
     let bytes = 0;
     const names = all.slice(0, RUN_EVENTS).filter((name) => (bytes += Number(name.split('_')[3])) <= RUN_BYTES);
     const repeats = await eachOf(names, async (name) => {
-      const isRepeat = (await this.store.read(`${this.taken}/${name}`)) !== undefined;
+      const isRepeat = await this.isTaken(name);
       if (isRepeat) await this.store.remove(`${this.waiting}/${name}`);
       return isRepeat;
     });
@@ -86,8 +99,12 @@ export class AssetInbox {
 
   async take(names: string[]): Promise<void> {
     await eachOf(names, async (name) => {
-      await this.store.write(`${this.taken}/${name}`, '');
+      await this.store.write(`${this.taken}/${identityOf(name)}`, '');
       await this.store.remove(`${this.waiting}/${name}`);
     });
+  }
+
+  private async isTaken(name: string): Promise<boolean> {
+    return (await this.store.read(`${this.taken}/${identityOf(name)}`)) !== undefined;
   }
 }

@@ -35,11 +35,12 @@ export class Ledger {
     this.state = ledger;
   }
 
-  async get(date: number): Promise<LedgerEntry | undefined> {
-    if (date in this.state.recent) return this.state.recent[date] ?? undefined;
+  /** `null` for a date whose run was deleted. */
+  async get(date: number): Promise<LedgerEntry | null | undefined> {
+    if (date in this.state.recent) return this.state.recent[date];
     for (const segment of await this.segmentsOver(date, date)) {
       const entry = (await this.read(segment))[date];
-      if (entry !== undefined) return entry ?? undefined;
+      if (entry !== undefined) return entry;
     }
     return undefined;
   }

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { ScheduleSummary } from '@temporalio/client';
 import type { DagDescription } from '../../spec/dag-description.js';
 import type { SchedulerMessage } from '../../spec/scheduler-messages.js';
 import type { Definition } from '../../spec/scheduler-state.js';
-import { define, isScheduled } from '../../timetable/definition.js';
+import { define, isScheduled, sameJson } from '../../timetable/definition.js';
 import type { Project } from '../project.js';
 import type { RegistryEntry } from '../registry.js';
 import { beginCatchUp } from './catch-up.js';
@@ -119,9 +118,4 @@ function definitionOf(dag: DagDescription, earlier: Parameters<typeof define>[2]
 
 function conflictMessage(dagId: string, { description: { action } }: Clock): string {
   return `A Temporal Schedule "${dagId}" exists that is not this project's (it starts ${action.workflowType} on the task queue "${action.taskQueue}"), so the DAG runs only when triggered. Rename the DAG, or use another namespace.`;
-}
-
-/** What has been through JSON has lost its undefined members. */
-function sameJson(a: unknown, b: unknown): boolean {
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(a ?? null)), JSON.parse(JSON.stringify(b ?? null)));
 }

@@ -1,4 +1,5 @@
-import { isGrpcServiceError } from '@temporalio/client';
+import { setTimeout as delay } from 'node:timers/promises';
+import { isGrpcServiceError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import { arrayFromPayloads, defaultPayloadConverter, type Payload } from '@temporalio/common';
 import {
   MESSAGE_SIGNAL,
@@ -16,6 +17,10 @@ import { readJson, schedulerFolder } from './files.js';
 import { archivedTo } from './ledger.js';
 
 const GRPC_NOT_FOUND = 5;
+/** Temporal gives up on a workflow task whose worker has died after ten seconds. */
+const TASK_WAIT_MS = 11_000;
+
+type HistoryEvents = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>;
 
 export interface Recovered extends SchedulerInput {
   /** Whether the scheduler workflow is running. */
@@ -49,13 +54,7 @@ export async function recover(
 
 async function fromHistory({ temporal, settings }: Project, dagId: string): Promise<Recovered | undefined> {
   const handle = temporal.workflow.getHandle(schedulerWorkflowId(settings.taskQueue, dagId));
-  let events;
-  try {
-    events = (await handle.fetchHistory()).events ?? [];
-  } catch (error) {
-    if (isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND) return undefined;
-    throw error;
-  }
+  const events = await settledHistory(handle);
   const input = decode<SchedulerInput>(events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads);
   if (!input) return undefined;
   const signals = events.flatMap(({ workflowExecutionSignaledEventAttributes: signal }) =>
@@ -84,6 +83,22 @@ async function fromHistory({ temporal, settings }: Project, dagId: string): Prom
     inbox: [...input.inbox, ...signals].slice(last.consumed),
     open: !closed,
   };
+}
+
+/** A signal that arrives during a workflow task shows in history only once that task has ended, so this waits for it. */
+async function settledHistory(handle: WorkflowHandle): Promise<HistoryEvents> {
+  try {
+    const events = (await handle.fetchHistory()).events ?? [];
+    if (!events.at(-1)?.workflowTaskStartedEventAttributes) return events;
+    for (const giveUpAt = Date.now() + TASK_WAIT_MS; Date.now() < giveUpAt; await delay(10)) {
+      if ((await handle.describe()).historyLength !== events.length) break;
+    }
+    return (await handle.fetchHistory()).events ?? [];
+  } catch (error) {
+    if (isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND) return [];
+    if (error instanceof WorkflowNotFoundError) return [];
+    throw error;
+  }
 }
 
 async function fromStore(project: Project, dagId: string, knownClock?: Promise<Clock | undefined>): Promise<Recovered> {

@@ -24,10 +24,10 @@ export async function reprocessing(
   project: Project,
   behavior: ReprocessBehavior,
   { workflowId, failed }: LedgerEntry,
-): Promise<Partial<Pick<Launch, 'workflowId' | 'reprocess'>> | undefined> {
+): Promise<Partial<Pick<Launch, 'workflowId' | 'follows' | 'clears'>> | undefined> {
   if (behavior === 'none') return undefined;
   const execution = await lookUpRun(project, workflowId);
   const outcome = execution?.state ?? (failed ? 'failed' : 'success');
   if (outcome === 'running' || (outcome === 'success' && behavior === 'failed')) return undefined;
-  return execution ? { workflowId, reprocess: execution.runId } : {};
+  return execution ? { workflowId, follows: execution.runId, clears: true } : {};
 }
