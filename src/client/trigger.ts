@@ -40,7 +40,7 @@ export async function triggerRun(project: Project, dagId: string, options: Trigg
 
 /** Microseconds keep apart the runs that are triggered in one millisecond. */
 let sequence = randomInt(1000);
-function manualRunId(): string {
+export function manualRunId(): string {
   sequence = (sequence + 1) % 1000;
   return `manual__${new Date().toISOString().slice(0, -1)}${String(sequence).padStart(3, '0')}Z`;
 }

@@ -32,6 +32,8 @@ export interface CatalogOptions {
   watch?: boolean;
   /** For variables that files read as they load. Default: the one in the settings. */
   store?: Store;
+  /** The one file to load, relative to the folder. Default: all. */
+  only?: string;
 }
 
 /** The DAGs of a folder. Files load side by side in runners, and each DAG can be used as soon as its own file has. */
@@ -55,7 +57,7 @@ export class Catalog implements DagSource {
 
   private constructor(
     private readonly settings: Settings,
-    options: CatalogOptions,
+    private readonly options: CatalogOptions,
   ) {
     this.languages = [nodeLanguage(settings), pythonLanguage(settings)];
     this.store = options.store ?? openStore(settings.store);
@@ -145,7 +147,7 @@ export class Catalog implements DagSource {
 
   private look(cause: Cause): void {
     if (this.closing.signal.aborted) return;
-    const names = new Set(listFiles(this.settings.dagsFolder));
+    const names = new Set(this.options.only ? [this.options.only] : listFiles(this.settings.dagsFolder));
     const hasNewFile = [...names].some((name) => !this.entries.has(name) && this.languageOf(name));
     for (const name of this.entries.keys()) if (!names.has(name)) this.record(name, undefined);
     for (const name of names) {

@@ -1,0 +1,81 @@
+import { isGrpcServiceError } from '@temporalio/client';
+import { DagtideError } from '../../spec/errors.js';
+import { locateRun } from '../locate-run.js';
+import type { Project } from '../project.js';
+import type { Execution } from '../query-run.js';
+import { listRuns, quoted } from '../runs.js';
+import type { History } from './history.js';
+
+const GRPC_NOT_FOUND = 5;
+const DEFAULT_LAST = 10;
+
+export interface HistorySelection {
+  /** Default: the runs of every DAG. */
+  dagId?: string;
+  runId?: string;
+  /** How many of the most recently active runs. Default 10. */
+  last?: number;
+  /** Instead of runs: every workflow of the project that is open, schedulers and pools included. */
+  open?: boolean;
+}
+
+/** The selected runs' histories, each with every continuation, every execution after a clear, and every child. */
+export async function* fetchHistories(project: Project, selection: HistorySelection): AsyncGenerator<History> {
+  if (selection.open) {
+    for (const execution of await listed(project, "ExecutionStatus = 'Running'")) {
+      yield* await fetchIfKept(project, execution);
+    }
+  } else {
+    for (const latest of await selectedRuns(project, selection)) yield* historiesOfWorkflow(project, latest);
+  }
+}
+
+/** Newest first, each followed by its children. */
+export async function* historiesOfWorkflow(project: Project, latest: Required<Execution>): AsyncGenerator<History> {
+  const { workflowId } = latest;
+  const others = await listed(project, `WorkflowId = ${quoted(workflowId)}`);
+  const executionIds = new Set([latest.runId, ...others.map(({ runId }) => runId)]);
+  for (const runId of executionIds) {
+    for (const history of await fetchIfKept(project, { workflowId, runId })) {
+      yield history;
+      // A listing trails by a moment, and the histories themselves do not.
+      const previous = history.events[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+      if (previous) executionIds.add(previous);
+      for (const event of history.events) {
+        const child = event.childWorkflowExecutionStartedEventAttributes?.workflowExecution;
+        if (child) yield* await fetchIfKept(project, { workflowId: child.workflowId!, runId: child.runId! });
+      }
+    }
+  }
+}
+
+async function selectedRuns(project: Project, selection: HistorySelection): Promise<Required<Execution>[]> {
+  const { dagId, runId, last = DEFAULT_LAST } = selection;
+  if (dagId !== undefined && runId !== undefined) return [await locateRun(project, dagId, runId)];
+  const runs =
+    runId === undefined
+      ? await listRuns(project, dagId, { limit: last })
+      : (await listRuns(project)).filter((run) => run.runId === runId);
+  if (runs.length > 0) return runs.map(({ workflowId, executionId }) => ({ workflowId, runId: executionId }));
+  const owner = dagId === undefined ? `The project "${project.settings.taskQueue}"` : `DAG "${dagId}"`;
+  const sought = runId === undefined ? 'runs' : `run "${runId}"`;
+  throw new DagtideError('not_found', `${owner} has no ${sought}. See \`dagtide dags list-runs\`.`);
+}
+
+async function listed({ temporal, settings }: Project, condition: string): Promise<Required<Execution>[]> {
+  const found: Required<Execution>[] = [];
+  const query = `TaskQueue = ${quoted(settings.taskQueue)} AND ${condition}`;
+  for await (const { workflowId, runId } of temporal.workflow.list({ query })) found.push({ workflowId, runId });
+  return found;
+}
+
+/** None for an execution that has passed the cluster's retention. */
+async function fetchIfKept({ temporal }: Project, { workflowId, runId }: Required<Execution>): Promise<History[]> {
+  try {
+    const { events } = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
+    return [{ events: events ?? [] }];
+  } catch (error) {
+    if (isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import type { JobHost, RunCode } from '../../worker/runners/runner.js';
+import type { Progress } from '../spec/run-messages.js';
+import type { Approval } from '../spec/run.js';
+import type { TaskJob, TaskResult } from '../spec/runner-messages.js';
+
+/** A wait with no end by then never had a timeout. */
+const GIVE_UP_MS = 100 * 365 * 86_400_000;
+
+interface Sleeper {
+  until: number;
+  wake(): void;
+}
+
+/**
+ * One run's clock. It stands at real time while any task works, and jumps to the next wake-up once all that are
+ * running only wait. So a sensor still sees what a task beside it does, and a week passes in moments.
+ */
+export class SkippingClock {
+  private leadMs = 0;
+  private readonly running = new Set<string>();
+  private readonly sleepers = new Set<Sleeper>();
+
+  /** After `exactWaits`, a task's pauses double the time that it has waited, which brings any timeout near. */
+  constructor(private readonly exactWaits: number) {}
+
+  hear(progress: Progress): void {
+    if (progress.taskId === undefined) return;
+    const instance = `${progress.mapIndex}/${progress.taskId}`;
+    if (progress.state === 'running') this.running.add(instance);
+    else this.running.delete(instance);
+    // The end of one task and the start of the next are told together.
+    setImmediate(() => this.jump());
+  }
+
+  /** Runs a try through all of its waits. */
+  async runThrough(run: RunCode, first: TaskJob, host: JobHost, approval?: Approval): Promise<TaskResult> {
+    const start = this.now();
+    let job: TaskJob = { ...first, now: start };
+    for (let count = 1; ; count++) {
+      const result = await run(job, count === 1 ? host : { ...host, onStart: undefined });
+      if (result.kind !== 'wait') return result;
+      const { wait } = result;
+      const answer = wait.approval && approval;
+      if (!answer) {
+        const doubled = count > this.exactWaits ? 2 * this.now() - start : 0;
+        const until = Math.max(wait.until ?? Infinity, doubled);
+        if (until - start > GIVE_UP_MS) {
+          const remedy = wait.approval ? 'Answer it in the approvals' : 'Replace it in the stubs';
+          const error = `Task "${job.taskId}" would wait ${wait.reason} for ever. ${remedy} of runDag().`;
+          return { kind: 'failed', error, fatal: true };
+        }
+        await this.sleep(until, host.signal);
+      }
+      job = { ...first, now: this.now(), resumed: { start, count, state: wait.resume, approval: answer } };
+    }
+  }
+
+  private now(): number {
+    return Date.now() + this.leadMs;
+  }
+
+  private sleep(until: number, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const wake = (): void => {
+        this.sleepers.delete(sleeper);
+        signal.removeEventListener('abort', wake);
+        if (signal.aborted) reject(signal.reason);
+        else resolve();
+      };
+      const sleeper = { until, wake };
+      this.sleepers.add(sleeper);
+      signal.addEventListener('abort', wake);
+      setImmediate(() => this.jump());
+    });
+  }
+
+  private jump(): void {
+    if (this.sleepers.size === 0 || this.sleepers.size < this.running.size) return;
+    const next = Math.min(...Array.from(this.sleepers, ({ until }) => until));
+    this.leadMs = Math.max(this.leadMs, next - Date.now());
+    for (const sleeper of this.sleepers) if (sleeper.until <= next) sleeper.wake();
+  }
+}

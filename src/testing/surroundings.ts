@@ -1,0 +1,69 @@
+import type { Handlers } from '../../worker/jobs/requests.js';
+import type { RunInfo } from '../spec/run.js';
+import type { Ask, RunStates } from '../spec/runner-messages.js';
+import { secretsOfConnection, secretsOfVariable } from '../store/secrets.js';
+import type { RunOptions } from './run-options.js';
+
+/** A run of another DAG that a task asked for. */
+export interface Triggered {
+  dagId: string;
+  runId: string;
+  logicalDate?: string;
+  conf: unknown;
+}
+
+/** All that lies outside one test's run: its variables, its connections and other runs. No two tests share any of it. */
+export class Surroundings {
+  readonly triggered: Triggered[] = [];
+  /** `null` once a task has deleted it. */
+  private readonly values: Map<string, string | null>;
+
+  constructor(private readonly options: RunOptions) {
+    this.values = new Map(options.variables);
+  }
+
+  get variables(): Record<string, string> {
+    return Object.fromEntries([...this.values].filter((entry): entry is [string, string] => entry[1] !== null));
+  }
+
+  /** Answers what concerns the surroundings, and leaves the rest to the worker's own `ask`. */
+  around(ask: Ask, run: RunInfo): Ask {
+    const mask = (secrets: string[]): Promise<unknown> =>
+      Promise.all(secrets.map((value) => ask('maskSecret', { value })));
+    const handlers: Handlers = {
+      getVariable: async ({ key }) => {
+        const value = this.values.get(key);
+        if (value === undefined) return ask('getVariable', { key });
+        if (value !== null) await mask(secretsOfVariable(key, value));
+        return value;
+      },
+      setVariable: async ({ key, value }) => {
+        if (value !== null) await mask(secretsOfVariable(key, value));
+        this.values.set(key, value);
+        return null;
+      },
+      getConnection: async ({ connId }) => {
+        const connection = this.options.connections?.get(connId);
+        if (connection) await mask(secretsOfConnection(connection));
+        return connection ?? ask('getConnection', { connId });
+      },
+      triggerRun: async ({ dagId, runId = `${run.runId}_${this.triggered.length + 1}`, logicalDate, confJson }) => {
+        this.triggered.push({ dagId, runId, ...(logicalDate && { logicalDate }), conf: JSON.parse(confJson ?? '{}') });
+        return { runId, existed: false };
+      },
+      readRuns: async ({ dagId, runIds }) =>
+        this.triggered
+          .filter((other) => other.dagId === dagId && runIds?.includes(other.runId))
+          .map((other) => succeeded(other, run)),
+      pullOtherXCom: async () => ({ total: 0, entries: [] }),
+      readAssetEvents: async () => [],
+    };
+    return (name, argument) => handlers[name]?.(argument) ?? ask(name, argument);
+  }
+}
+
+/** A triggered DAG is not run, and whoever waits for it is told that it succeeded. */
+function succeeded({ dagId, runId, logicalDate, conf }: Triggered, by: RunInfo): RunStates {
+  const run = { ...by, dagId, runId, logicalDate: logicalDate ?? by.runAfter, conf: JSON.stringify(conf) };
+  return { run, state: 'success', start: Date.now(), end: Date.now(), tasks: [] };
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { activityInfo } from '@temporalio/activity';
+import { Catalog } from '../../worker/catalog/catalog.js';
+import type { LoadedDag } from '../../worker/catalog/dag-source.js';
+import { type RunningWorker, startWorker } from '../../worker/worker.js';
+import type { Project } from '../client/project.js';
+import { throwawayProject } from '../client/throwaway.js';
+import type { Progress } from '../spec/run-messages.js';
+import { runWorkflowId } from '../spec/workflow-names.js';
+import { setConnection } from '../store/connections.js';
+import { openStore } from '../store/open-store.js';
+import { setVariable } from '../store/variables.js';
+import type { RunOptions } from './run-options.js';
+
+/** A task that waits keeps its slot here, so there are slots for the widest run. */
+const CONCURRENCY = 2000;
+
+/** What the worker needs to know of one test's run. */
+export interface RunUnderTest {
+  dag: LoadedDag;
+  hear(progress: Progress): void;
+}
+
+/** A throw-away server, and a worker that gives each run its own version of its DAG. */
+export class TestCluster {
+  /** By workflow id. */
+  readonly runs = new Map<string, RunUnderTest>();
+  /** Ends the tasks of a test that has been given up on. */
+  readonly closing = new AbortController();
+  private readonly catalogs = new Map<string, Promise<Catalog>>();
+  private worker!: RunningWorker;
+
+  private constructor(private readonly throwaway: Project) {}
+
+  static async start(): Promise<TestCluster> {
+    const cluster = new TestCluster(await throwawayProject());
+    try {
+      cluster.worker = await startWorker({
+        project: cluster.throwaway,
+        concurrency: CONCURRENCY,
+        catalog: { find: async (dagId) => cluster.askingRun(dagId)?.dag, whyMissing: () => 'Its test has ended.' },
+        onProgress: (progress) => cluster.runs.get(runWorkflowId(progress.dagId, progress.runId))?.hear(progress),
+      });
+      return cluster;
+    } catch (error) {
+      await cluster.throwaway.close();
+      throw error;
+    }
+  }
+
+  get project(): Project {
+    return this.worker.project;
+  }
+
+  /** Files may read variables and connections as they load, so tests share a catalog only where they share those. */
+  catalogOf(dagsFolder: string, only: string | undefined, { variables, connections }: RunOptions): Promise<Catalog> {
+    const key = JSON.stringify([dagsFolder, only, [...(variables ?? [])], [...(connections ?? [])]]);
+    const open = async (): Promise<Catalog> => {
+      const { settings } = this.throwaway;
+      const store = openStore(join(settings.home, randomUUID()));
+      for (const [name, value] of variables ?? []) await setVariable(store, name, value);
+      for (const connection of connections?.values() ?? []) await setConnection(store, connection);
+      return Catalog.open({ ...settings, dagsFolder }, { store, only, watch: true });
+    };
+    if (!this.catalogs.has(key)) this.catalogs.set(key, open());
+    return this.catalogs.get(key)!;
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort(new Error('Its test has ended.'));
+    try {
+      await this.worker.stop();
+    } finally {
+      await Promise.allSettled(Array.from(this.catalogs.values(), async (catalog) => (await catalog).close()));
+      await this.throwaway.close();
+    }
+  }
+
+  private askingRun(dagId: string): RunUnderTest | undefined {
+    // A child of a very large run has an id of its own.
+    const ofSameDag = (run: RunUnderTest): boolean => run.dag.description.spec.dagId === dagId;
+    return this.runs.get(activityInfo().workflowExecution!.workflowId) ?? [...this.runs.values()].findLast(ofSameDag);
+  }
+}

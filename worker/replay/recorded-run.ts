@@ -1,0 +1,40 @@
+import { type History, type HistoryEvent, valueIn } from '../../src/client/history/history.js';
+import type { OpenedRun, ValueSlice } from '../../src/spec/activity-messages.js';
+import type { DagSpec } from '../../src/spec/dag-spec.js';
+import type { ClosedRun } from '../../src/spec/report.js';
+import type { RunInput, RunSnapshot } from '../../src/spec/run.js';
+
+/** The report that a run closed with, whether it succeeded or failed. */
+export function closedRunOf({ events }: History): ClosedRun | undefined {
+  const last = events.at(-1);
+  const closed = valueIn<Partial<ClosedRun>>(
+    last?.workflowExecutionCompletedEventAttributes?.result ??
+      last?.workflowExecutionFailedEventAttributes?.failure?.applicationFailureInfo?.details,
+  );
+  return closed?.snapshot === undefined ? undefined : (closed as ClosedRun);
+}
+
+/** The graph that a run went by. Undefined for one that was refused, or has yet to get it. */
+export function recordedSpecOf({ events }: History): DagSpec | undefined {
+  const resumed = valueIn<RunInput>(events[0]?.workflowExecutionStartedEventAttributes?.input)?.resume?.snapshot;
+  if (typeof resumed === 'string') return (JSON.parse(resumed) as RunSnapshot).spec;
+  // A run's first results are its opening, and then the slices of whatever was too large to carry.
+  let text = '';
+  for (const event of events) {
+    const result = resultOf(event);
+    if ('spec' in result && !('ref' in result.spec)) return result.spec;
+    if (!('rest' in result)) continue;
+    text += result.text;
+    if (result.rest > 0) continue;
+    const whole = JSON.parse(text) as DagSpec | RunSnapshot;
+    return 'spec' in whole ? whole.spec : whole;
+  }
+  return undefined;
+}
+
+function resultOf(event: HistoryEvent): OpenedRun | ValueSlice | Record<string, never> {
+  const result = valueIn<OpenedRun | ValueSlice>(
+    event.markerRecordedEventAttributes?.details?.result ?? event.activityTaskCompletedEventAttributes?.result,
+  );
+  return typeof result === 'object' ? result : {};
+}
