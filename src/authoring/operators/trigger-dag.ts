@@ -23,7 +23,7 @@ export interface TriggerDagOptions {
   triggerRunId?: Templated<string>;
   /** Clears the run and starts it again if it exists. Default false. */
   resetDagRun?: boolean;
-  /** Skips instead of failing when a run with `triggerRunId` exists. Default false. */
+  /** Skips instead of failing when a run with that id or logical date exists. Default false. */
   skipWhenAlreadyExists?: boolean;
   /** Ends only when the run has. Default false. */
   waitForCompletion?: boolean;
@@ -83,24 +83,23 @@ export function triggerDag(
 }
 
 async function start(attempt: Attempt, dagId: string, options: Options): Promise<Started> {
-  const { task, job, host, context } = attempt;
+  const { task, host, context } = attempt;
   const conf = await attempt.evaluate(options.conf);
   const date = (await attempt.evaluate(options.logicalDate)) as string | Date | undefined;
-  const chosenId = (await attempt.evaluate(options.triggerRunId)) as string | undefined;
   const { runId, existed } = await host.ask('triggerRun', {
     dagId,
-    runId: chosenId,
+    runId: (await attempt.evaluate(options.triggerRunId)) as string | undefined,
     logicalDate: date && instantIn(timezoneOf(task.graph), date),
     confJson: conf === undefined ? undefined : toJson(conf, 'conf', task, LIMITS.confBytes),
     reset: options.resetDagRun ?? undefined,
   });
-  // On a later try, a run with the chosen id is the one that an earlier try started.
-  if (existed && chosenId !== undefined && job.tryNumber === 1 && !options.resetDagRun) {
+  // A run that an earlier try of this task started does not count as one that existed.
+  if (existed && !options.resetDagRun) {
     const message = `DAG "${dagId}" already has a run "${runId}".`;
     if (options.skipWhenAlreadyExists) throw new SkipTask(message);
-    throw new FailTask(`${message} Choose another triggerRunId, or set resetDagRun or skipWhenAlreadyExists.`);
+    throw new FailTask(`${message} Choose another id or date, or set resetDagRun or skipWhenAlreadyExists.`);
   }
-  context.log(`${existed && !options.resetDagRun ? 'Found' : 'Started'} run "${runId}" of DAG "${dagId}".`);
+  context.log(`${existed ? 'Cleared' : 'Started'} run "${runId}" of DAG "${dagId}".`);
   attempt.xcoms.push('trigger_run_id', runId);
   return { dagId, runId };
 }
