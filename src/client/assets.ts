@@ -3,7 +3,15 @@ import { DagtideError } from '../spec/errors.js';
 import type { AssetEvent } from '../spec/schedule-spec.js';
 import type { Project } from './project.js';
 import { readRegistry } from './registry.js';
-import { ASSET_EVENTS_FOLDER, AssetInbox, assetsOf, eventKey, eventName, listEventNames, readEvents } from './scheduler/asset-inbox.js';
+import {
+  ASSET_EVENTS_FOLDER,
+  AssetInbox,
+  assetsOf,
+  eventKey,
+  eventName,
+  listEventNames,
+  readEvents,
+} from './scheduler/asset-inbox.js';
 import { digestOf, eachOf, isJsonObject } from './scheduler/files.js';
 import { tellScheduler } from './scheduler/mailbox.js';
 

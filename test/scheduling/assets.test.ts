@@ -15,10 +15,13 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.close());
 
-const emit = (asset: string, id?: string, extraJson?: string) => emitAssetEvent(cluster.project, { asset, id, extraJson });
+const emit = (asset: string, id?: string, extraJson?: string) =>
+  emitAssetEvent(cluster.project, { asset, id, extraJson });
 async function eventsOf(dagId: string, count: number): Promise<any[][]> {
   const runs = (await cluster.finished(dagId, count)).filter((run) => run.runType === 'asset_triggered');
-  return Promise.all(runs.map(async ({ runId }) => (await cluster.finish(dagId, runId)).xcoms.work.return_value.events));
+  return Promise.all(
+    runs.map(async ({ runId }) => (await cluster.finish(dagId, runId)).xcoms.work.return_value.events),
+  );
 }
 const idsOf = async (dagId: string, count: number) =>
   (await eventsOf(dagId, count)).map((events) => events.map((event) => event.id).toSorted());
@@ -45,7 +48,10 @@ test('a condition waits for all that it needs, and an event that comes twice cou
   await emit('b', 'b1');
   await cluster.scheduler('both').terminate();
   await emit('a', 'a3');
-  expect(await idsOf('both', 2)).toEqual([['a1', 'a2', 'c1'], ['a3', 'b1']]);
+  expect(await idsOf('both', 2)).toEqual([
+    ['a1', 'a2', 'c1'],
+    ['a3', 'b1'],
+  ]);
   expect((await readAssetEvents(cluster.project, 'a')).map((event) => event.id)).toEqual(['a1', 'a2', 'a3']);
 });
 
@@ -79,7 +85,15 @@ test("an event can be sent with Temporal's CLI", async () => {
   const { temporal, settings } = cluster.project;
   const send = async (input: object) => {
     const target = ['--task-queue', settings.taskQueue, '--type', 'dagtide:assets', '--workflow-id', 'asset-events'];
-    await cluster.temporalCli('workflow', 'signal-with-start', ...target, '--signal-name', 'emit', '--signal-input', JSON.stringify(input));
+    await cluster.temporalCli(
+      'workflow',
+      'signal-with-start',
+      ...target,
+      '--signal-name',
+      'emit',
+      '--signal-input',
+      JSON.stringify(input),
+    );
     return temporal.workflow.getHandle('asset-events').result();
   };
   await cluster.deploy('signalled');

@@ -33,7 +33,12 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.close());
 
-const range = (dagId: string, from: number, to: number, more = {}) => ({ dagId, fromDate: day(from), toDate: day(to), ...more });
+const range = (dagId: string, from: number, to: number, more = {}) => ({
+  dagId,
+  fromDate: day(from),
+  toDate: day(to),
+  ...more,
+});
 const backfill = async (options: BackfillOptions) =>
   waitForBackfill(cluster.project, (await createBackfill(cluster.project, options)).id);
 
@@ -42,7 +47,9 @@ test('an overlapping backfill runs only missing dates, and so does the timetable
   await cluster.deploy('overlapping');
   const first = await backfill(range('overlapping', 2, 4, { confJson: '{"why":"repair"}' }));
   expect(first).toMatchObject({ state: 'success', total: 3, succeeded: 3 });
-  expect((await cluster.finish('overlapping', `backfill__${day(2)}`)).xcoms.work.return_value.conf).toEqual({ why: 'repair' });
+  expect((await cluster.finish('overlapping', `backfill__${day(2)}`)).xcoms.work.return_value.conf).toEqual({
+    why: 'repair',
+  });
   const preview = await previewBackfill(project, range('overlapping', 4, 6));
   expect(preview.map((date) => date.action)).toEqual(['skip', 'run', 'run']);
   expect(await backfill(range('overlapping', 3, 6))).toMatchObject({ succeeded: 2, skipped: 2 });
@@ -57,7 +64,9 @@ test('an overlapping backfill runs only missing dates, and so does the timetable
 test('reprocessing clears existing runs, and starts anew those that are gone', async () => {
   const { project } = cluster;
   const tries = () =>
-    Promise.all(days(1, 4).map(async (date) => (await readReport(project, 'reprocessed', `backfill__${date}`)).tasks.work!.tries));
+    Promise.all(
+      days(1, 4).map(async (date) => (await readReport(project, 'reprocessed', `backfill__${date}`)).tasks.work!.tries),
+    );
   await cluster.deploy('reprocessed');
   cluster.fail('reprocessed', day(2));
   expect(await backfill(range('reprocessed', 1, 3))).toMatchObject({ state: 'failed', failed: 1 });
@@ -72,7 +81,9 @@ test('reprocessing clears existing runs, and starts anew those that are gone', a
   const failed = await backfill(range('reprocessed', 1, 4, { reprocessBehavior: 'failed' }));
   expect(failed).toMatchObject({ state: 'success', succeeded: 2, skipped: 2 });
   expect(await tries()).toEqual([1, 2, 1, 1]);
-  expect(await backfill(range('reprocessed', 1, 4, { reprocessBehavior: 'completed' }))).toMatchObject({ succeeded: 4 });
+  expect(await backfill(range('reprocessed', 1, 4, { reprocessBehavior: 'completed' }))).toMatchObject({
+    succeeded: 4,
+  });
   expect(await tries()).toEqual([2, 3, 2, 2]);
 });
 
@@ -118,7 +129,18 @@ test('a cancelled backfill lets its open runs finish, and outlives its scheduler
 
 test("Temporal's own backfill takes start times, and runs each date once however often it is repeated", async () => {
   const ask = (from: number, to: number) =>
-    cluster.temporalCli('schedule', 'backfill', '-s', 'from_temporal', '--start-time', day(from), '--end-time', day(to), '--overlap-policy', 'AllowAll');
+    cluster.temporalCli(
+      'schedule',
+      'backfill',
+      '-s',
+      'from_temporal',
+      '--start-time',
+      day(from),
+      '--end-time',
+      day(to),
+      '--overlap-policy',
+      'AllowAll',
+    );
   await cluster.deploy('from_temporal');
   await ask(2, 6);
   expect(datesOf(await cluster.finished('from_temporal', 5))).toEqual(days(1, 5));

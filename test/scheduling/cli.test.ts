@@ -13,7 +13,10 @@ beforeAll(async () => {
   });
   cluster = await startCluster({ files: { 'all.ts': dags } });
   const { temporal, store, dagsFolder } = cluster.project.settings;
-  user = new Workspace({}, { TEMPORAL_ADDRESS: temporal.address, DAGTIDE_STORE: store, DAGTIDE_DAGS_FOLDER: dagsFolder });
+  user = new Workspace(
+    {},
+    { TEMPORAL_ADDRESS: temporal.address, DAGTIDE_STORE: store, DAGTIDE_DAGS_FOLDER: dagsFolder },
+  );
 });
 afterAll(async () => {
   await user.close();
@@ -22,7 +25,10 @@ afterAll(async () => {
 
 test('register says what it did, and fails for a broken file without dropping the rest', async () => {
   const first = await user.run(['register']);
-  expect(first).toMatchObject({ code: 0, stdout: expect.stringMatching(/orders +created +paused.*\n(.|\n)*3 created\./) });
+  expect(first).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/orders +created +paused.*\n(.|\n)*3 created\./),
+  });
   cluster.write('broken.ts', 'const = ;');
   const second = await user.run(['register', '-o', 'json']);
   expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining('broken.ts:1') });
@@ -43,7 +49,10 @@ test('next-execution shows the logical date, interval and start side by side', a
 
 test('a backfill is previewed, run to its end and listed', async () => {
   const create = ['backfill', 'create', '--dag-id', 'orders', '--from-date', '2024-01-01', '--to-date', '2024-01-02'];
-  expect(await user.json([...create, '--dry-run'])).toMatchObject([{ logicalDate: day(1), action: 'run' }, { action: 'run' }]);
+  expect(await user.json([...create, '--dry-run'])).toMatchObject([
+    { logicalDate: day(1), action: 'run' },
+    { action: 'run' },
+  ]);
   const { code, stdout } = await user.run(create);
   expect([code, stdout]).toEqual([0, expect.stringContaining('2 succeeded, 0 failed')]);
   expect(await user.json(['backfill', 'list'])).toMatchObject([{ dagId: 'orders', state: 'success', total: 2 }]);
@@ -51,15 +60,25 @@ test('a backfill is previewed, run to its end and listed', async () => {
 });
 
 test('unpause says how many runs are due, and pause takes a pattern', async () => {
-  expect((await user.run(['dags', 'unpause', 'orders'])).stdout).toBe(`orders is unpaused. 1 run is due, for ${day(3)}.\n`);
+  expect((await user.run(['dags', 'unpause', 'orders'])).stdout).toBe(
+    `orders is unpaused. 1 run is due, for ${day(3)}.\n`,
+  );
   const results = await user.json(['dags', 'pause', '^(orders|berlin)$', '--treat-dag-id-as-regex', '--yes']);
-  expect(results).toMatchObject([{ dagId: 'berlin', wasPaused: true }, { dagId: 'orders', wasPaused: false }]);
+  expect(results).toMatchObject([
+    { dagId: 'berlin', wasPaused: true },
+    { dagId: 'orders', wasPaused: false },
+  ]);
   expect((await user.run(['dags', 'details', 'orders'])).stdout).toMatch(/^paused +true$/m);
-  expect(await user.run(['dags', 'pause', 'order'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Did you mean "orders"?') });
+  expect(await user.run(['dags', 'pause', 'order'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Did you mean "orders"?'),
+  });
 });
 
 test('an emitted event starts its consumer', async () => {
-  expect((await user.run(['assets', 'emit', 's3://lake/orders', '--extra', '{"rows":3}'])).stdout).toContain('It counts for report.');
+  expect((await user.run(['assets', 'emit', 's3://lake/orders', '--extra', '{"rows":3}'])).stdout).toContain(
+    'It counts for report.',
+  );
   expect(await user.json(['assets', 'list'])).toMatchObject([{ consumers: ['report'], events: 1 }]);
   await eventually(async () => {
     const query = "WorkflowType = 'report' AND ExecutionStatus = 'Completed'";

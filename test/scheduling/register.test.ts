@@ -28,7 +28,11 @@ const changeOf = async (dagId: string, options = {}, errors: object[] = []) =>
 
 test('registering is idempotent, keeps the pause switch, and has a dry run', async () => {
   const { project, catalog } = cluster;
-  for (const dagId of ['plain', 'manual']) cluster.described.set(dagId, catalog.dags().find(({ spec }) => spec.dagId === dagId));
+  for (const dagId of ['plain', 'manual'])
+    cluster.described.set(
+      dagId,
+      catalog.dags().find(({ spec }) => spec.dagId === dagId),
+    );
   expect((await changeOf('plain', { dryRun: true }))?.action).toBe('created');
   expect((await readRegistry(project)).dags).toEqual([]);
   await expect(schedule('plain').describe()).rejects.toThrow(/not found/);
@@ -38,7 +42,9 @@ test('registering is idempotent, keeps the pause switch, and has a dry run', asy
   for (const verify of [true, false]) expect((await changeOf('plain', { verify }))?.action).toBe('unchanged');
   expect((await schedule('plain').describe()).info.lastUpdatedAt).toBeUndefined();
 
-  const edit = await cluster.deploy('plain', { schedule: { timetable: { kind: 'cronDataInterval', cron: '0 6 * * *' } } });
+  const edit = await cluster.deploy('plain', {
+    schedule: { timetable: { kind: 'cronDataInterval', cron: '0 6 * * *' } },
+  });
   expect(edit.details).toEqual(['schedule: At 00:00 every day (UTC) -> At 06:00 every day (UTC)']);
   await eventually(async () =>
     expect(await listDags(project)).toMatchObject([
@@ -72,8 +78,14 @@ test('a Schedule that is not ours is never touched', async () => {
       action: { type: 'startWorkflow', workflowType, taskQueue },
       state: { paused: true },
     });
-  const handles = [await theirs('taken', 'dagtide:tick', 'elsewhere'), await theirs('own', 'x', cluster.project.settings.taskQueue)];
-  expect(await cluster.deploy('taken')).toMatchObject({ action: 'failed', details: [expect.stringContaining('"elsewhere"')] });
+  const handles = [
+    await theirs('taken', 'dagtide:tick', 'elsewhere'),
+    await theirs('own', 'x', cluster.project.settings.taskQueue),
+  ];
+  expect(await cluster.deploy('taken')).toMatchObject({
+    action: 'failed',
+    details: [expect.stringContaining('"elsewhere"')],
+  });
   cluster.described.delete('taken');
   await cluster.registerAll({ prune: true });
   for (const handle of handles) expect((await handle.describe()).info.lastUpdatedAt).toBeUndefined();

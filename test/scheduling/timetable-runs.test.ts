@@ -44,7 +44,11 @@ test('catch-up runs every missed interval once, oldest first, within maxActiveRu
 
   const runs = await cluster.finished('catching_up', 12);
   expect(runs.map((run) => run.runId)).toEqual(days(1, 12).map((date) => `scheduled__${date}`));
-  expect(runs[0]).toMatchObject({ state: 'success', runType: 'scheduled', dataInterval: { start: day(1), end: day(2) } });
+  expect(runs[0]).toMatchObject({
+    state: 'success',
+    runType: 'scheduled',
+    dataInterval: { start: day(1), end: day(2) },
+  });
   const handles = runs.map((run) => cluster.project.temporal.workflow.getHandle(run.workflowId));
   const executions = await Promise.all(handles.map((handle) => handle.describe()));
   const spans = executions.map(({ startTime, closeTime }) => [startTime.getTime(), closeTime!.getTime()]);

@@ -96,7 +96,9 @@ export async function startScheduling(dags: Parameters<typeof dagFile>[0]) {
     async erase(workflowId: string) {
       const { namespace } = project.settings.temporal;
       await project.temporal.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId } });
-      await eventually(() => expect(project.temporal.workflow.getHandle(workflowId).describe()).rejects.toThrow(/not found/));
+      await eventually(() =>
+        expect(project.temporal.workflow.getHandle(workflowId).describe()).rejects.toThrow(/not found/),
+      );
     },
     temporalCli: (...args: string[]) => temporalCli(project.settings.temporal.address!, args),
   };
