@@ -1,3 +1,4 @@
+import { ScheduleClient } from '@temporalio/client';
 import { listDags, nextRuns, readDagDetails, readDagSource, readRegistry, unpauseDag } from 'dagtide/client';
 import { planRuns } from '../../src/timetable/planned.js';
 import { eventually } from '../support/eventually.js';
@@ -12,6 +13,7 @@ beforeAll(async () => {
     manual: '',
     tampered: paused,
     taken: paused,
+    sealed: paused,
     vanishing: paused,
     compiled: paused,
     today: "schedule: every('2s')",
@@ -89,6 +91,28 @@ test('a Schedule that is not ours is never touched', async () => {
   cluster.described.delete('taken');
   await cluster.registerAll({ prune: true });
   for (const handle of handles) expect((await handle.describe()).info.lastUpdatedAt).toBeUndefined();
+});
+
+test("another team's encrypted Schedule in the namespace is no obstacle", async () => {
+  const { connection, options } = cluster.project.temporal;
+  const encode = async (payloads: any[]) =>
+    payloads.map(({ data }) => ({ data, metadata: { encoding: Buffer.from('binary/encrypted') } }));
+  const dataConverter = { payloadCodecs: [{ encode, decode: encode }] };
+  await new ScheduleClient({ connection, namespace: options.namespace, dataConverter }).create({
+    scheduleId: 'sealed',
+    spec: {},
+    memo: { team: 'other' },
+    action: { type: 'startWorkflow', workflowType: 'x', taskQueue: 'elsewhere', args: [1] },
+  });
+  await eventually(async () => {
+    const { schedules } = await cluster.project.temporal.workflowService.listSchedules({
+      namespace: options.namespace,
+    });
+    expect(schedules.map(({ scheduleId }) => scheduleId)).toContain('sealed');
+  });
+  expect((await cluster.deploy('sealed')).action).toBe('failed');
+  cluster.described.delete('sealed');
+  expect((await listDags(cluster.project)).length).toBeGreaterThan(0);
 });
 
 test('a vanished DAG is removed only by prune, and a file that fails to load has not vanished', async () => {

@@ -8,6 +8,7 @@ import { Ledger } from './ledger.js';
 
 /** Runs beyond this are forgotten, newest date first, and ask again later. It keeps the state small. */
 const MAX_WAITING = 1_000;
+const MAX_OWN_TICKS = 50;
 /** The Schedule's catch-up window, and time for a busy server to start a tick that it has let through. */
 export const CATCHUP_WINDOW_MS = 10_000;
 const LATE_TICK_MS = CATCHUP_WINDOW_MS + 5_000;
@@ -66,8 +67,7 @@ export class SchedulerBooks {
         else if (state.hold?.reason === 'airflow' && !state.definition?.schedule.catchup) delete state.hold;
         return;
       case 'wake':
-        state.ownTicks = message.ownTicks ?? state.ownTicks;
-        return;
+        return this.expectTicks(message.ownTicks);
       case 'tick':
         return this.readTick(message);
       case 'resume':
@@ -144,11 +144,18 @@ export class SchedulerBooks {
     this.state.waiting = this.state.waiting.filter((run) => run.workflowId !== workflowId);
   }
 
+  /** Ticks of an earlier request may still be on their way. */
+  private expectTicks(expected: SchedulerState['ownTicks']): void {
+    if (!expected) return;
+    const times = [...(this.state.ownTicks?.times ?? []), ...expected.times].slice(-MAX_OWN_TICKS);
+    this.state.ownTicks = { times, until: expected.until };
+  }
+
   /** An ordinary tick only wakes the scheduler. One from a backfill of the Schedule also asks for its own date. */
   private readTick({ at, startedAt, paused }: Extract<SchedulerMessage, { kind: 'tick' }>): void {
     const { ownTicks, clock } = this.state;
     if (ownTicks && startedAt <= ownTicks.until && ownTicks.times.includes(at)) {
-      ownTicks.times = ownTicks.times.filter((time) => time !== at);
+      ownTicks.times.splice(ownTicks.times.indexOf(at), 1);
       return;
     }
     const firedWhilePaused = paused && clock?.paused === true && startedAt > clock.since;

@@ -1,5 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type ScheduleDescription, ScheduleNotFoundError, type ScheduleSummary } from '@temporalio/client';
+import {
+  type Client,
+  ScheduleClient,
+  type ScheduleDescription,
+  ScheduleNotFoundError,
+  type ScheduleSummary,
+} from '@temporalio/client';
+import {
+  defaultFailureConverter,
+  defaultPayloadConverter,
+  type LoadedDataConverter,
+  type Payload,
+} from '@temporalio/common';
 import { DagtideError } from '../../spec/errors.js';
 import { TICK_WORKFLOW } from '../../spec/scheduler-messages.js';
 import type { Project } from '../project.js';
@@ -16,9 +28,26 @@ export interface Clock {
   description: ScheduleDescription;
 }
 
+/** Other people's Schedules in the namespace may hold encrypted payloads, which must not stop ours from being read. */
+const lenientConverter: LoadedDataConverter = {
+  payloadConverter: {
+    toPayload: (value) => defaultPayloadConverter.toPayload(value),
+    fromPayload<Value>(payload: Payload): Value {
+      const isJson = Buffer.from(payload.metadata?.encoding ?? []).toString() === 'json/plain';
+      return (isJson ? defaultPayloadConverter.fromPayload(payload) : undefined) as Value;
+    },
+  },
+  failureConverter: defaultFailureConverter,
+  payloadCodecs: [],
+};
+
+function readerOf({ connection, options }: Client): ScheduleClient {
+  return new ScheduleClient({ connection, namespace: options.namespace, dataConverter: lenientConverter });
+}
+
 export async function describeClock({ temporal, settings }: Project, dagId: string): Promise<Clock | undefined> {
   try {
-    const description = await temporal.schedule.getHandle(dagId).describe();
+    const description = await readerOf(temporal).getHandle(dagId).describe();
     const { action, memo, state } = description;
     const madeByUs = action.workflowType === TICK_WORKFLOW || memo?.dagtide === settings.taskQueue;
     return { ours: madeByUs && action.taskQueue === settings.taskQueue, paused: state.paused, description };
@@ -31,7 +60,7 @@ export async function describeClock({ temporal, settings }: Project, dagId: stri
 /** The project's Schedules by DAG id, in one call. It trails a change by a moment. */
 export async function listClocks({ temporal, settings }: Project): Promise<Map<string, ScheduleSummary>> {
   const clocks = new Map<string, ScheduleSummary>();
-  for await (const summary of temporal.schedule.list({ pageSize: 1000 })) {
+  for await (const summary of readerOf(temporal).list({ pageSize: 1000 })) {
     if (summary.memo?.dagtide === settings.taskQueue) clocks.set(summary.scheduleId, summary);
   }
   return clocks;
