@@ -20,9 +20,9 @@ export function runRequests(
     async readRuns(selector) {
       const found = [];
       for await (const snapshot of selectRuns(project, selector)) {
- found.push(statesOf(snapshot));
- if (selector.before != null) break;
- }
+        found.push(statesOf(snapshot));
+        if (selector.before != null) break;
+      }
       return found;
     },
     async pullOtherXCom({ runs, query }) {

@@ -11,7 +11,7 @@ const KILL_WAIT_MS = 2000;
 /** Ends a runner and all that it started, and resolves once they are gone. */
 export async function killTree(runnerPid: number, graceMs: number): Promise<void> {
   const known = new Set([runnerPid]);
-  const alive = (): number[] => (process.platform === 'linux' ? treeFromProc(runnerPid, known) : groupOf(runnerPid));
+  const alive = (): number[] => (process.platform === 'linux' ? membersOfTree(runnerPid, known) : groupOf(runnerPid));
   signalAll(alive(), 'SIGTERM');
   const killAt = Date.now() + graceMs;
   for (;;) {
@@ -37,7 +37,7 @@ function groupOf(runnerPid: number): number[] {
 }
 
 /** `known` remembers members, because a parent's death cuts the line to its children. */
-function treeFromProc(runnerPid: number, known: Set<number>): number[] {
+export function membersOfTree(runnerPid: number, known = new Set([runnerPid])): number[] {
   const processes = readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((name) => {

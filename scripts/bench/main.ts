@@ -1,0 +1,40 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { installRuntime } from '../../worker/runtime.js';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    peers: { type: 'boolean', default: false },
+    trials: { type: 'string', default: '7' },
+    case: { type: 'string' },
+  },
+});
+const { peers } = values;
+const trials = Number(values.trials);
+
+const PARTS: Record<string, () => Promise<void>> = {
+  shapes: async () =>
+    (await import('./shapes.js')).benchShapes({ peers, python: peers || wanted.includes('python'), trials }),
+  wide: async () => (await import('./wide.js')).benchWide(values.case),
+};
+const wanted = positionals.length > 0 ? positionals : peers ? ['shapes'] : [...Object.keys(PARTS), 'python'];
+
+async function main(): Promise<void> {
+  const unknown = wanted.find((name) => !(name in PARTS) && name !== 'python');
+  if (unknown !== undefined) throw new Error(`"${unknown}" is not one of: ${Object.keys(PARTS).join(', ')}, python.`);
+  installRuntime();
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
+  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}`);
+  for (const [name, bench] of Object.entries(PARTS)) {
+    if (wanted.includes(name) || (name === 'shapes' && wanted.includes('python'))) await bench();
+  }
+}
+
+main().then(
+  () => process.exit(0),
+  (error: unknown) => {
+    console.error(error);
+    process.exit(1);
+  },
+);
