@@ -1,6 +1,6 @@
 // Builds dist/. Each step runs only when its sources have changed since it last ran.
 import { createHash } from 'node:crypto';
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** @typedef {{ name: string, sources: RegExp, run: (root: string, files: string[]) => Promise<void> }} Step */
@@ -50,12 +50,17 @@ async function compileForNode(root, files) {
     supported: { 'dynamic-import': false },
     logLevel: 'warning',
   });
-  if (files.includes('src/cli/main.ts')) chmodSync(join(root, 'dist/src/cli/main.js'), 0o755);
+  chmodSync(join(root, 'dist/src/cli/main.js'), 0o755);
+  // What a deleted source left behind would otherwise be packed.
+  const sources = new Set(files);
+  for (const built of readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' })) {
+    const [, stem] = /^((?:src|worker|scripts)\/.*?)(\.d\.ts|\.js)$/.exec(built) ?? [];
+    if (stem && !sources.has(`${stem}.ts`)) rmSync(join(root, 'dist', built));
+  }
 }
 
 /** @type {Step['run']} */
-async function bundleWorkflows(root, files) {
-  if (!files.includes('src/workflows/index.ts')) return;
+async function bundleWorkflows(root) {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(root, 'dist/src/workflows/index.js'),

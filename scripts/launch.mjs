@@ -14,7 +14,8 @@ const packagesOf = (lockfile) => (existsSync(lockfile) ? JSON.parse(readFileSync
 function installPackages() {
   const installed = packagesOf(join(root, 'node_modules/.package-lock.json'));
   const wanted = Object.entries(packagesOf(join(root, 'package-lock.json')));
-  if (wanted.every(([path, { version, optional }]) => !path || optional || installed[path]?.version === version)) return;
+  if (wanted.every(([path, { version, optional }]) => !path || optional || installed[path]?.version === version))
+    return;
   console.error('Installing packages…');
   // Standard output belongs to the command, which may be printing JSON.
   const { status } = spawnSync('npm', ['ci', '--include=dev', '--ignore-scripts'], { cwd: root, stdio: [0, 2, 2] });

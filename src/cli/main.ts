@@ -5,6 +5,7 @@ import * as backfill from './commands/backfill.js';
 import * as check from './commands/check.js';
 import * as connections from './commands/connections.js';
 import * as dagSchedules from './commands/dag-schedules.js';
+import * as init from './commands/init.js';
 import * as openRuns from './commands/open-runs.js';
 import * as pools from './commands/pools.js';
 import * as repair from './commands/repair.js';
@@ -17,6 +18,7 @@ import { addSettingOptions } from './session.js';
 
 /** Each only declares its commands, and loads what they need when one runs. */
 const commandModules: { addCommands(program: Command): void }[] = [
+  init,
   web,
   register,
   dagSchedules,

@@ -40,7 +40,8 @@ export function selectInstances(graph: Graph, tasks: TaskRecord[], ids: Instance
 
 /** It may come from a signal that someone typed. */
 function checkedId(id: InstanceId | null | undefined): InstanceId {
-  if (typeof id?.taskId === 'string' && Number.isInteger(id.mapIndex ?? 0)) return { ...id, mapIndex: id.mapIndex ?? undefined };
+  if (typeof id?.taskId === 'string' && Number.isInteger(id.mapIndex ?? 0))
+    return { ...id, mapIndex: id.mapIndex ?? undefined };
   throw new DagtideError('invalid', 'A task is named like { "taskId": "load" }, with "mapIndex": 0 for one instance.');
 }
 

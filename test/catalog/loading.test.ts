@@ -31,10 +31,19 @@ const files = {
   'drafts/draft.ts': returning('draft', '1'),
   'etl_old.ts': returning('old', '1'),
 
-  'thư mục 데이터/报告.ts': `\uFEFF${returning('báo_cáo_보고서_报告', "{ console.log('xin chào 안녕 你好'); return [__dirname, import.meta.url]; }")}`.replaceAll('\n', '\r\n'),
+  'thư mục 데이터/报告.ts':
+    `\uFEFF${returning('báo_cáo_보고서_报告', "{ console.log('xin chào 안녕 你好'); return [__dirname, import.meta.url]; }")}`.replaceAll(
+      '\n',
+      '\r\n',
+    ),
   'awaits.mts': returning('awaits', 'value', 'const value = await Promise.resolve(42);'),
-  'plain.cjs': "const { dag, operator } = require('dagtide');\nmodule.exports = dag('plain', {}, () => { operator('t', () => 'js'); });\n",
-  'packages.ts': returning('packages', '[esm, cjs.value, aliased]', "import esm from 'esm-only'; import cjs from 'old-style'; import { aliased } from '@lib/aliased';"),
+  'plain.cjs':
+    "const { dag, operator } = require('dagtide');\nmodule.exports = dag('plain', {}, () => { operator('t', () => 'js'); });\n",
+  'packages.ts': returning(
+    'packages',
+    '[esm, cjs.value, aliased]',
+    "import esm from 'esm-only'; import cjs from 'old-style'; import { aliased } from '@lib/aliased';",
+  ),
   'node_modules/esm-only/package.json': '{ "type": "module", "exports": { "import": "./main.js" } }',
   'node_modules/esm-only/main.js': "export default 'esm';",
   'node_modules/old-style/index.js': "exports.value = 'cjs';",
@@ -68,7 +77,18 @@ test('each fault is reported with its file and line, and hides no other DAG', as
     'utf16.ts': expect.stringContaining('UTF-8'),
     'uses_broken.ts': expect.stringMatching(/^4: from a helper \(in .*broken.ts:2\)/),
   });
-  expect(dagIds()).toEqual(['awaits', 'before_throw', 'báo_cáo_보고서_报告', 'good', 'imports_good', 'made_1', 'made_2', 'packages', 'plain', 'twin']);
+  expect(dagIds()).toEqual([
+    'awaits',
+    'before_throw',
+    'báo_cáo_보고서_报告',
+    'good',
+    'imports_good',
+    'made_1',
+    'made_2',
+    'packages',
+    'plain',
+    'twin',
+  ]);
 });
 
 test('a script that does not use dagtide is never run', () => {

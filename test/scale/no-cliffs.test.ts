@@ -51,7 +51,9 @@ dag('tireless', {}, () => {
 jest.setTimeout(15 * 60_000);
 
 let cluster: Cluster;
-beforeAll(async () => (cluster = await startCluster({ files: { 'dags.ts': dags }, settings: { importTimeoutMs: 120_000 } })));
+beforeAll(
+  async () => (cluster = await startCluster({ files: { 'dags.ts': dags }, settings: { importTimeoutMs: 120_000 } })),
+);
 afterAll(() => cluster.close());
 
 const sumOfDoubles = (count: number) => count * (count - 1);
@@ -136,5 +138,7 @@ test('a sensor that pokes on and on sheds its history', async () => {
   const run = await cluster.run('tireless', { conf: { file: join(cluster.scratch, 'pokes') } });
   expect(run.tasks.poke).toMatchObject({ state: 'success', tries: 1 });
   expect((await lastExecution(run)).historyLength).toBeLessThan(13_000);
-  expect((await cluster.history(run)).events![0].workflowExecutionStartedEventAttributes!.continuedExecutionRunId).not.toBe('');
+  expect(
+    (await cluster.history(run)).events![0].workflowExecutionStartedEventAttributes!.continuedExecutionRunId,
+  ).not.toBe('');
 });

@@ -1,0 +1,19 @@
+import { pathToFileURL } from 'node:url';
+import { transformSync } from 'esbuild';
+
+/** A jest transformer, so that a project needs no compiler of its own to test TypeScript DAGs. */
+export function process(source: string, path: string): { code: string; map: string } {
+  return transformSync(source, {
+    sourcefile: path,
+    loader: 'ts',
+    format: 'cjs',
+    target: 'node20',
+    sourcemap: 'both',
+    supported: { 'dynamic-import': false },
+    define: {
+      'import.meta.dirname': '__dirname',
+      'import.meta.filename': '__filename',
+      'import.meta.url': JSON.stringify(pathToFileURL(path).href),
+    },
+  });
+}
