@@ -5,6 +5,7 @@ import { say } from './terminal.js';
 
 export const EXIT_FAILED = 1;
 export const EXIT_USAGE = 2;
+export const EXIT_INTERRUPTED = 130;
 
 /** For a command that has printed its result, which is a failure: a failed run or check. */
 export function markFailed(): void {
@@ -32,10 +33,15 @@ export function exitWhenFlushed(): void {
   process.stdout.write('', () => process.stderr.write('', () => process.exit()));
 }
 
-/** `dagtide dags list | head` is no error. A command that must outlive its terminal removes this. */
+/** `dagtide dags list | head` is no error. */
 export function exitWhenReaderLeaves(): void {
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') process.exit();
     throw error;
   });
+}
+
+/** For a process with tasks to finish, which a closed terminal or pipe must not end. */
+export function outliveReaders(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});
 }

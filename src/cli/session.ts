@@ -12,11 +12,13 @@ import type { Store } from '../store/store.js';
 /** Flags that every command takes, before or after its name. */
 export function addSettingOptions(program: Command): void {
   program
+    .optionsGroup('Settings, which every command takes:')
     .option('--home <folder>', 'where the embedded server and the store live (DAGTIDE_HOME)')
     .option('--dags-folder <folder>', 'where the DAG files are (DAGTIDE_DAGS_FOLDER)')
     .option('--store <location>', 'a folder or s3://bucket/prefix (DAGTIDE_STORE)')
     .option('--task-queue <name>', "the project's name on the cluster (DAGTIDE_TASK_QUEUE)")
     .option('--python <program>', 'the Python that has Airflow (DAGTIDE_PYTHON)')
+    .option('--python-preload', 'import each Python file once, not for each try (DAGTIDE_PYTHON_PRELOAD)')
     .option('--airflow-version <2|3>', 'whose meaning Python files get (DAGTIDE_AIRFLOW_VERSION)', parseAirflowVersion)
     .option(
       '--import-timeout <time>',
@@ -26,7 +28,8 @@ export function addSettingOptions(program: Command): void {
     .option('--temporal-cli <program>', "Temporal's CLI, for the embedded server (DAGTIDE_TEMPORAL_CLI)")
     .option('--address <host:port>', 'a Temporal cluster (TEMPORAL_ADDRESS)')
     .option('--namespace <name>', 'its namespace (TEMPORAL_NAMESPACE)')
-    .option('-v, --verbose', 'show the stack of an error');
+    .option('-v, --verbose', 'show the stack of an error')
+    .optionsGroup('Options:');
 }
 
 /** The settings that were given as flags. `command` is the last argument that commander passes to an action. */

@@ -10,6 +10,8 @@ import type { Store } from '../store/store.js';
 /** A workflow that no worker ever takes up. It only holds a memo, and stays open so that retention never removes it. */
 export const STORE_RECORD_TYPE = `${OWN_PREFIX}store`;
 
+const MARKERS_FOLDER = 'identity';
+
 type StoreRecord = { id: string; location: string; host: string };
 
 /**
@@ -32,6 +34,7 @@ export async function claimStore(project: { settings: Settings; temporal: Client
       memo,
     });
     record = await readRecord(temporal, workflowId);
+    if (record?.id !== memo.id) await store.remove(markerKey(memo));
   }
   if ((await store.read(markerKey(record))) !== undefined) return;
   throw new DagtideError(
@@ -42,8 +45,13 @@ export async function claimStore(project: { settings: Settings; temporal: Client
   );
 }
 
+/** Whether another project or cluster has ever used this store, so that some of its files may not be ours. */
+export async function isSharedStore(store: Store): Promise<boolean> {
+  return (await store.list(MARKERS_FOLDER)).length > 1;
+}
+
 function markerKey({ id }: StoreRecord): string {
-  return `identity/${keySegment(id)}`;
+  return `${MARKERS_FOLDER}/${keySegment(id)}`;
 }
 
 async function readRecord(temporal: Client, workflowId: string): Promise<StoreRecord | undefined> {

@@ -17,7 +17,7 @@ export interface Standalone {
 
 export interface HomeClaim {
   publish(standalone: Omit<Standalone, 'pid'>): void;
-  release(): void;
+  close(): void;
 }
 
 /** A process id alone may have been given to another process since a crash or a reboot. */
@@ -42,7 +42,7 @@ export async function claimHome(home: string): Promise<HomeClaim> {
     const rival = others.find(isAlive);
     if (!rival) {
       for (const { pid } of others) rmSync(join(folderOf(home), `${pid}.json`), { force: true });
-      return { publish: (standalone) => write({ ...standalone, ...self }), release };
+      return { publish: (standalone) => write({ ...standalone, ...self }), close: release };
     }
     release();
     if (rival.address !== undefined || triesLeft === 0) {

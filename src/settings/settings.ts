@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { DagtideError } from '../spec/errors.js';
 import { loadEnvFile } from './env-file.js';
+import { readSwitch } from './read-switch.js';
 import { readTemporalSettings, type TemporalSettings } from './temporal-settings.js';
 
 /** Paths are absolute. */
@@ -16,6 +17,8 @@ export interface Settings {
   taskQueue: string;
   /** `DAGTIDE_PYTHON`: a path, or a name on PATH. */
   python?: string;
+  /** `DAGTIDE_PYTHON_PRELOAD`: import each Python file once, and fork attempts from that. Default false. */
+  pythonPreload?: boolean;
   /** `DAGTIDE_TEMPORAL_CLI`: a path, or a name on PATH. */
   temporalCli?: string;
   /** `DAGTIDE_AIRFLOW_VERSION`: whose meaning Python files get. Default: judged file by file. */
@@ -40,6 +43,7 @@ export function loadSettings(overrides: SettingsOverrides = {}): Settings {
     store: toStore(overrides.store ?? fromEnv('STORE') ?? join(home, 'store')),
     taskQueue: toTaskQueue(overrides.taskQueue ?? fromEnv('TASK_QUEUE') ?? 'dagtide'),
     python: toProgram(overrides.python ?? fromEnv('PYTHON')),
+    pythonPreload: overrides.pythonPreload ?? readSwitch('DAGTIDE_PYTHON_PRELOAD'),
     temporalCli: toProgram(overrides.temporalCli ?? fromEnv('TEMPORAL_CLI')),
     airflowVersion: overrides.airflowVersion ?? parseAirflowVersion(fromEnv('AIRFLOW_VERSION')),
     importTimeoutMs: overrides.importTimeoutMs ?? parseImportTimeout(fromEnv('IMPORT_TIMEOUT') ?? '15s'),

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { DagtideError } from '../spec/errors.js';
+import { readSwitch } from './read-switch.js';
 
 export interface TemporalSettings {
   /** `host:port`. Absent: the home's running `standalone`. */
@@ -73,14 +74,6 @@ function readPem(sdkName: string, cliName: string): Pem | undefined {
     if (value) return setting.endsWith('_DATA') ? { text: value } : { path: resolve(value), setting };
   }
   return undefined;
-}
-
-function readSwitch(name: string): boolean | undefined {
-  const value = process.env[name];
-  if (!value) return undefined;
-  if (/^(true|1)$/i.test(value)) return true;
-  if (/^(false|0)$/i.test(value)) return false;
-  throw new DagtideError('invalid', `${name} must be true or false, not "${value}".`);
 }
 
 function readMetadata(): Record<string, string> {

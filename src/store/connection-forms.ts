@@ -29,8 +29,9 @@ export function parseConnection(connId: string, text: string): Connection {
 }
 
 export function connectionOf(connId: string, fields: ConnectionFields): Connection {
-  const { conn_type: type, port, extra } = fields;
-  if (port && !(/^\d+$/.test(port.trim()) && Number(port) <= 65_535)) {
+  const { port, extra } = fields;
+  const type = fields.conn_type?.trim().toLowerCase();
+  if (port && !(/^\d+(\.0+)?$/.test(port.trim()) && Number(port) <= 65_535)) {
     throw new DagtideError('invalid', `The port of connection "${connId}" must be a whole number up to 65535.`);
   }
   if (extra) jsonMembers(extra, `The extra of connection "${connId}"`);
@@ -85,7 +86,7 @@ function fromUri(connId: string, uri: string): Connection {
   const { type = '', protocol = '', login = '', password = '', host = '', port, schema = '', query } = parts;
   const hostName = unescape(host.replace(/^\[|\]$/g, ''));
   return connectionOf(connId, {
-    conn_type: type.toLowerCase(),
+    conn_type: type,
     // A host with a slash is the path of a socket, whose case matters.
     host: hostName && protocol + (hostName.includes('/') ? hostName : hostName.toLowerCase()),
     port,

@@ -12,7 +12,8 @@ const UNFINISHED = '.unfinished-';
 export class FolderStore implements Store {
   constructor(readonly location: string) {}
 
-  async read(key: string): Promise<Buffer | undefined> {
+  async read(key: string, firstBytes?: number): Promise<Buffer | undefined> {
+    if (firstBytes !== undefined) return (await this.readLog(key, 0, firstBytes))?.data;
     return readFile(this.pathOf(key)).catch(unlessMissing);
   }
 

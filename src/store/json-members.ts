@@ -1,7 +1,7 @@
 import { parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
 import { DagtideError } from '../spec/errors.js';
 
-/** A string's own text, or any other value's JSON exactly as it was written, which keeps big integers and `1.0`. */
+/** A string's own text, or any other value as one line of JSON in which numbers, such as `1.0`, keep their spelling. */
 export interface JsonMember {
   type: Node['type'];
   text: string;
@@ -27,16 +27,24 @@ export function jsonMembers(source: string, what: string): Map<string, JsonMembe
 
   const members = new Map<string, JsonMember>();
   for (const property of root.children ?? []) {
-    const [{ value: name }, { type, value, offset, length }] = property.children as [Node, Node];
+    const [{ value: name }, node] = property.children as [Node, Node];
     if (members.has(name)) {
       throw new DagtideError(
         'invalid',
         `${what} gives "${name}" twice, again at ${placeOf(property.offset)}. Keep one.`,
       );
     }
-    members.set(name, { type, text: type === 'string' ? value : source.slice(offset, offset + length) });
+    members.set(name, { type: node.type, text: node.type === 'string' ? node.value : oneLine(node, source) });
   }
   return members;
+}
+
+function oneLine({ type, value, offset, length, children = [] }: Node, source: string): string {
+  const parts = children.map((child) => oneLine(child, source));
+  if (type === 'object') return `{${parts.join(', ')}}`;
+  if (type === 'array') return `[${parts.join(', ')}]`;
+  if (type === 'property') return parts.join(': ');
+  return type === 'string' ? JSON.stringify(value) : source.slice(offset, offset + length);
 }
 
 /** The value that `text` holds as JSON, if it is JSON at all. */

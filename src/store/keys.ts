@@ -39,6 +39,12 @@ export function logKey(run: RunKey, taskId: string, mapIndex: number | undefined
   return `${runLogsFolder(run)}/${keySegment(taskId)}${instance},try=${tryNumber}.log`;
 }
 
+/** The reverse of `logKey`, as far as it goes: `task` is the `keySegment` of the task's id. */
+export function partsOfLogKey(key: string): { task: string; mapIndex?: number } | undefined {
+  const [, task, mapIndex] = /([^/,]+)(?:,map=(\d+))?,try=\d+\.log$/.exec(key) ?? [];
+  return task === undefined ? undefined : { task, mapIndex: mapIndex === undefined ? undefined : Number(mapIndex) };
+}
+
 /** What the run's own callbacks print. */
 export function runLogKey(run: RunKey): string {
   return `${runLogsFolder(run)}/run.log`;

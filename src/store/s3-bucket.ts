@@ -46,6 +46,8 @@ export class Bucket {
         return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
       } catch (error) {
         if (error instanceof NoSuchKey) return undefined;
+        // An empty object has no first byte to ask for.
+        if ((error as Error).name === 'InvalidRange') return Buffer.alloc(0);
         throw error;
       }
     });

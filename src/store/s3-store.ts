@@ -8,8 +8,8 @@ export class S3Store implements Store {
 
   constructor(readonly location: string) {}
 
-  async read(key: string): Promise<Buffer | undefined> {
-    return (await this.open()).bucket.get(checkedKey(key));
+  async read(key: string, firstBytes?: number): Promise<Buffer | undefined> {
+    return (await this.open()).bucket.get(checkedKey(key), firstBytes === undefined ? undefined : [0, firstBytes]);
   }
 
   async write(key: string, data: string | Buffer): Promise<void> {

@@ -2,7 +2,8 @@
 export interface Store {
   /** The folder or `s3://` address, for messages. */
   readonly location: string;
-  read(key: string): Promise<Buffer | undefined>;
+  /** All of it, or no more than `firstBytes`. */
+  read(key: string, firstBytes?: number): Promise<Buffer | undefined>;
   /** Atomic, durable once it resolves, and readable by the owner alone. */
   write(key: string, data: string | Buffer): Promise<void>;
   /** Names directly under `folder`. */

@@ -22,7 +22,7 @@ test.each([
   ['x://h?__extra__=%7B%22a%22%3A%7B%22b%22%3A1%7D%7D', { connType: 'x', host: 'h', extra: '{"a":{"b":1}}' }],
   [
     ' {"conn_type":"postgresql","port":"5432","password":1234,"login":null,"extra":{"n":1.0}}',
-    { connType: 'postgres', port: 5432, password: '1234', extra: '{"n":1.0}' },
+    { connType: 'postgres', port: 5432, password: '1234', extra: '{"n": 1.0}' },
   ],
 ])('reads %s', (text, fields) => {
   expect(parseConnection('c', text)).toEqual({ connId: 'c', ...fields });

@@ -2,7 +2,7 @@ import { logKey } from '../../src/store/keys.js';
 import type { Store } from '../../src/store/store.js';
 import { loadValue, removeRunFiles, saveValue } from '../../src/store/values.js';
 import { getVariable, setVariable, storedVariables } from '../../src/store/variables.js';
-import { eventually } from '../support/cli.js';
+import { eventually } from '../support/eventually.js';
 
 /** What every kind of store must do. `open` gives another handle on the same store each time. */
 export function describeStoreContract(open: () => Store) {
@@ -18,6 +18,8 @@ export function describeStoreContract(open: () => Store) {
     expect((await open().read('a/b'))?.toString()).toBe('hai 둘');
     expect((await open().read('a/empty'))?.length).toBe(0);
     expect(await open().read('a/none')).toBeUndefined();
+    const starts = await Promise.all(['a/b', 'a/empty', 'a/none'].map((key) => open().read(key, 3)));
+    expect(starts.map((start) => start?.toString())).toEqual(['hai', '', undefined]);
   });
 
   test('lists one level, and removes a key or a folder but not a neighbour with a longer name', async () => {

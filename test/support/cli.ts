@@ -109,6 +109,7 @@ export class Workspace {
   async standalone(args: string[] = [], options?: CliOptions): Promise<Running & { address: string }> {
     const running = this.start(['standalone', '--port', '0', '--temporal-port', '0', ...args], options);
     await running.waitFor(/^Ready/m);
+    await running.waitFor(/^Registered/m);
     const [, address] = await running.waitFor(/Temporal +(127\.0\.0\.1:\d+)/);
     return { ...running, address: address! };
   }
@@ -120,18 +121,5 @@ export class Workspace {
       await running.exited;
     }
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
-  }
-}
-
-/** For a state that nothing announces, such as the end of another's process. */
-export async function eventually<T>(check: () => T | Promise<T>, limitMs = 30_000): Promise<T> {
-  const deadline = Date.now() + limitMs;
-  for (;;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 50));
-    }
   }
 }

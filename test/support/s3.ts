@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import { runAfterDeath } from '../../src/embedded/after-death.js';
 import { LOOPBACK, probePort } from '../../src/embedded/ports.js';
-import { eventually } from './cli.js';
+import { eventually } from './eventually.js';
 
 const root = join(__dirname, '../..');
 const credentials = { accessKeyId: 'test-key', secretAccessKey: 'test-secret' };
@@ -66,6 +66,10 @@ export async function startS3() {
       server.kill('SIGKILL');
       await exited;
       callOff();
+      const sockets = ['s3', 'master', 'volume', 'filer'].map(
+        (part, at) => `/tmp/seaweedfs-${part}-grpc-${ports[at * 2 + 1]}.sock`,
+      );
+      for (const socket of sockets) rmSync(socket, { force: true });
       rmSync(folder, { recursive: true, force: true });
     },
   };

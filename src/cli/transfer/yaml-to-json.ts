@@ -1,4 +1,4 @@
-import { parseDocument, visit } from 'yaml';
+import { isMap, parseDocument, visit } from 'yaml';
 import { DagtideError } from '../../spec/errors.js';
 import { parseIfJson } from '../../store/json-members.js';
 
@@ -8,13 +8,14 @@ class Digits {
 
 /** Numbers keep their spelling, and one that JSON cannot spell, such as the password `0123`, is text. */
 export function yamlToJson(text: string, path: string): string {
-  const document = parseDocument(text, { merge: true, stringKeys: true });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true, stringKeys: true });
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     // The library's own message quotes the line, which may hold a secret.
     const problem = error.code.toLowerCase().replaceAll('_', ' ');
     throw new DagtideError('invalid', `${path} is not valid YAML: ${problem} at line ${error.linePos?.[0].line}.`);
   }
+  if (!isMap(document.contents)) throw new DagtideError('invalid', `${path} must hold lines of the form name: value.`);
   visit(document, {
     Scalar(_key, node) {
       const { value, source = '' } = node;

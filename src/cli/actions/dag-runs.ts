@@ -1,0 +1,123 @@
+import { locateRun } from '../../client/locate-run.js';
+import type { Project } from '../../client/project.js';
+import { waitForRun } from '../../client/read-run.js';
+import { requireRegistered } from '../../client/registry.js';
+import { dateInDagZone, resolveRunId } from '../../client/resolve-run.js';
+import { listRuns, summaryOf } from '../../client/runs.js';
+import { triggerRun } from '../../client/trigger.js';
+import type { RunReport } from '../../spec/report.js';
+import { stateOfLetter, type RunMemo } from '../../spec/run-memo.js';
+import { isFinal, type RunState } from '../../spec/states.js';
+import { readConf } from '../conf-argument.js';
+import { markFailed } from '../exit.js';
+import type { OutputFormat } from '../grammar.js';
+import { printResult, printRows } from '../output.js';
+import { startProgress } from '../progress.js';
+import { print, say } from '../terminal.js';
+import { duration, printReport } from '../views/report.js';
+
+interface TriggerFlags {
+  conf?: string;
+  runId?: string;
+  logicalDate?: string;
+  execDate?: string;
+  wait?: true;
+  output: OutputFormat;
+}
+
+interface ListFlags {
+  state?: RunState;
+  startDate?: string;
+  endDate?: string;
+  backfill: boolean;
+  limit?: number;
+  output: OutputFormat;
+}
+
+const PROGRESS_MS = 500;
+
+export async function trigger(project: Project, dagId: string, flags: TriggerFlags): Promise<void> {
+  const logicalDate = flags.logicalDate ?? flags.execDate;
+  // The worker reads it again, in the zone that the DAG's file has now.
+  if (logicalDate !== undefined) await dateInDagZone(project, dagId, logicalDate);
+  const { runId, workflowId, report } = await triggerRun(project, dagId, {
+    confJson: readConf(flags.conf),
+    runId: flags.runId,
+    logicalDate,
+  });
+  if (!report) say(`warning: No worker has taken up the run yet. It starts when one that has the DAG "${dagId}" does.`);
+  if (!flags.wait) {
+    const { tasks: _tasks, ...started } = report ?? { dagId, runId, state: 'queued', tasks: {} };
+    return printResult(flags.output, { ...started, workflowId }, () => print(`Started the run ${runId} of ${dagId}.`));
+  }
+  say(`Started the run ${runId} of ${dagId}. It carries on if you stop waiting.`);
+  const closed = await waitWithProgress(project, dagId, runId);
+  await printResult(flags.output, closed, () => printReport(closed, flags.output));
+  if (closed.state !== 'success') markFailed();
+}
+
+export async function list(project: Project, dagId: string | undefined, flags: ListFlags): Promise<void> {
+  const [from, to] = await Promise.all(
+    [flags.startDate, flags.endDate].map((text) => text && dateInDagZone(project, dagId ?? '', text)),
+  );
+  const found = await listRuns(project, dagId, { state: flags.state, from, to, limit: flags.limit });
+  // A mistyped id should not pass for a DAG that has never run.
+  if (dagId !== undefined && found.length === 0 && (await listRuns(project, dagId, { limit: 1 })).length === 0) {
+    await requireRegistered(project, dagId);
+  }
+  await printRows(
+    flags.output,
+    found.filter((run) => flags.backfill || run.runType !== 'backfill'),
+    {
+      dag_id: (run) => run.dagId,
+      run_id: (run) => run.runId,
+      state: (run) => run.state,
+      logical_date: (run) => run.logicalDate,
+      start_date: (run) => run.startDate,
+      duration: (run) => duration(run.startDate, run.endDate),
+    },
+    'There are no such runs.',
+  );
+}
+
+export async function state(
+  project: Project,
+  dagId: string,
+  run: string,
+  flags: { output: OutputFormat },
+): Promise<void> {
+  const summary = summaryOf(await locateRun(project, dagId, await resolveRunId(project, dagId, run)));
+  await printResult(flags.output, summary, () => print(summary.state));
+}
+
+/** Progress comes from the run's memo, which costs its worker nothing. */
+function waitWithProgress(project: Project, dagId: string, runId: string): Promise<RunReport> {
+  const progress = startProgress('Tasks');
+  let isWaiting = true;
+  const show = ({ run, taskIds }: RunMemo = {}): void => {
+    if (!run || !isWaiting) return;
+    const states = run.states.split('').map(stateOfLetter);
+    const active = (taskIds?.split(' ') ?? []).flatMap((id, at) =>
+      states[at] && !isFinal(states[at]) ? `${id} ${states[at]}` : [],
+    );
+    progress.update(
+      states.filter(isFinal).length,
+      states.length,
+      run.state === 'queued' ? 'queued' : active.slice(0, 3).join(', '),
+    );
+  };
+  // Whatever keeps a look at the memo from working also reaches the wait itself.
+  const timer = setInterval(
+    () =>
+      locateRun(project, dagId, runId).then(
+        ({ memo }) => show(memo),
+        () => {},
+      ),
+    PROGRESS_MS,
+  );
+  return waitForRun(project, dagId, runId).finally(() => {
+    isWaiting = false;
+    clearInterval(timer);
+    progress.stop();
+  });
+}

@@ -1,0 +1,82 @@
+import { pipeline } from 'node:stream/promises';
+import { followLog, readLog, recordAt } from '../../client/logs.js';
+import type { Project } from '../../client/project.js';
+import { readSnapshot } from '../../client/read-run.js';
+import { resolveRunId } from '../../client/resolve-run.js';
+import { stateOfTask } from '../../engine/run-result.js';
+import type { OutputFormat } from '../grammar.js';
+import { printResult, printRows } from '../output.js';
+import { print, say } from '../terminal.js';
+import { logPrinter } from '../views/log-printer.js';
+import { instanceName } from '../views/progress-lines.js';
+import { duration, shorten } from '../views/report.js';
+
+interface InstanceArguments {
+  dagId: string;
+  taskId: string;
+  run?: string;
+  mapIndex?: number;
+}
+
+export async function states(
+  project: Project,
+  dagId: string,
+  run: string,
+  flags: { output: OutputFormat },
+): Promise<void> {
+  const runId = await resolveRunId(project, dagId, run);
+  const { spec, tasks } = await readSnapshot(project, dagId, runId);
+  const instant = (time: number | undefined): string | undefined =>
+    time === undefined ? undefined : new Date(time).toISOString();
+  const rows = tasks.flatMap(({ expanded, instances }, position) =>
+    instances.map(({ state, tries, error, history }, index) => ({
+      dagId,
+      runId,
+      taskId: spec.tasks[position]!.id,
+      mapIndex: expanded && index,
+      state,
+      tries,
+      startDate: instant(history?.at(-1)?.start),
+      endDate: instant(history?.at(-1)?.end),
+      error,
+    })),
+  );
+  await printRows(flags.output, rows, {
+    task_id: (row) => instanceName(row.taskId, row.mapIndex),
+    state: (row) => row.state ?? 'none',
+    tries: (row) => row.tries,
+    start_date: (row) => row.startDate,
+    duration: (row) => duration(row.startDate, row.endDate),
+    error: (row) => shorten(row.error),
+  });
+}
+
+/** A mapped task as a whole has the worst state of its instances. */
+export async function state(project: Project, given: InstanceArguments & { output: OutputFormat }): Promise<void> {
+  const { dagId, taskId, output } = given;
+  const runId = await resolveRunId(project, dagId, given.run);
+  const snapshot = await readSnapshot(project, dagId, runId);
+  const mapIndex = given.mapIndex === -1 ? undefined : given.mapIndex;
+  const whole =
+    mapIndex === undefined ? snapshot.tasks[snapshot.spec.tasks.findIndex(({ id }) => id === taskId)] : undefined;
+  const found = whole ? stateOfTask(whole) : recordAt(snapshot, { taskId, mapIndex }).state;
+  await printResult(output, { dagId, runId, taskId, mapIndex, state: found }, () => print(found ?? 'none'));
+}
+
+export async function logs(
+  project: Project,
+  given: InstanceArguments & { tryNumber?: number; follow?: true; raw?: true },
+): Promise<void> {
+  const { dagId, taskId, mapIndex, tryNumber } = given;
+  const address = { dagId, runId: await resolveRunId(project, dagId, given.run), taskId, mapIndex, tryNumber };
+  const chunks = given.follow ? followLog(project, address) : readLog(project, address);
+  if (given.raw) return pipeline(chunks, process.stdout, { end: false });
+  const printer = logPrinter(process.stdout);
+  let isEmpty = true;
+  for await (const chunk of chunks) {
+    isEmpty = false;
+    await printer.write(chunk);
+  }
+  await printer.close();
+  if (isEmpty) say(`Task "${taskId}" has printed nothing in the run ${address.runId}.`);
+}

@@ -1,0 +1,69 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Catalog } from '../../../worker/catalog/catalog.js';
+import type { Project } from '../../client/project.js';
+import { register, type RegisteredChange } from '../../client/register.js';
+import { messageOf } from '../../spec/errors.js';
+import { startProgress } from '../progress.js';
+import { counted, print, say } from '../terminal.js';
+
+const RETRY_MS = 5000;
+const LISTED_CHANGES = 50;
+
+export interface KeptRegistered {
+  /** The folder has been registered once. */
+  first: Promise<void>;
+  /** A registration under way is cut short with the process, which is safe. */
+  close(): void;
+}
+
+/** Registers the folder when it has loaded and after each change, one registration at a time. */
+export function keepRegistered(project: Project, catalog: Catalog, onFirst: () => void): KeptRegistered {
+  let isClosed = false;
+  let isQueued = false;
+  let hasSucceeded = false;
+  let shown = new Set<string>();
+  let queue = Promise.resolve();
+
+  const registerNow = async (): Promise<void> => {
+    await catalog.settled();
+    isQueued = false;
+    // A catalog that was closed while it loaded lacks DAGs that have not vanished.
+    if (isClosed) return;
+    const dags = catalog.dags();
+    const progress = startProgress('Registering');
+    const onProgress = (done: number, total: number): void => {
+      if (total > LISTED_CHANGES) progress.update(done, total);
+    };
+    const result = await register(project, { dags, errors: catalog.errors() }, { onProgress }).finally(progress.stop);
+    if (isClosed) return;
+    shown = printChanges(result.dags, shown);
+    if (hasSucceeded) return;
+    hasSucceeded = true;
+    onFirst();
+    print(`Registered ${counted(dags.length, 'DAG')}.`);
+  };
+  const request = (): Promise<void> => {
+    if (isQueued) return queue;
+    isQueued = true;
+    return (queue = queue.then(registerNow).catch((error: unknown) => {
+      if (isClosed) return;
+      say(`error: Could not register the DAG folder, and will try again: ${messageOf(error)}`);
+      void pause(RETRY_MS).then(request);
+    }));
+  };
+  catalog.onChange(request);
+  return { first: request(), close: () => void (isClosed = true) };
+}
+
+/** Gives the lines that describe a lasting state, which need not be printed again next time. */
+function printChanges(changes: RegisteredChange[], shown: Set<string>): Set<string> {
+  const lasting = new Set<string>();
+  const lines = changes.flatMap(({ dagId, action, details }) => {
+    if (action === 'unchanged' && details.length === 0) return [];
+    const line = `DAG ${dagId}: ${action}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
+    if (['unchanged', 'kept', 'missing', 'failed'].includes(action)) lasting.add(line);
+    return shown.has(line) ? [] : [{ line, isRoutine: details.length === 0 }];
+  });
+  for (const { line, isRoutine } of lines) if (!isRoutine || lines.length <= LISTED_CHANGES) print(line);
+  return lasting;
+}

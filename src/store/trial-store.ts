@@ -1,0 +1,47 @@
+import { storedConnections } from './connections.js';
+import type { LogSlice, LogWriter, Store } from './store.js';
+import { storedVariables } from './variables.js';
+
+const SHOWN_THROUGH = [storedVariables.folder, storedConnections.folder];
+
+/** For a trial run: it reads the project's real variables and connections, and changes only a scratch store. */
+export class TrialStore implements Store {
+  readonly location: string;
+  private readonly changed = new Set<string>();
+
+  constructor(
+    private readonly scratch: Store,
+    private readonly real: Store,
+    readonly appendLog: (key: string) => LogWriter,
+  ) {
+    this.location = scratch.location;
+  }
+
+  read(key: string, firstBytes?: number): Promise<Buffer | undefined> {
+    const isReal = SHOWN_THROUGH.some((folder) => key.startsWith(`${folder}/`)) && !this.changed.has(key);
+    return (isReal ? this.real : this.scratch).read(key, firstBytes);
+  }
+
+  async write(key: string, data: string | Buffer): Promise<void> {
+    await this.scratch.write(key, data);
+    this.changed.add(key);
+  }
+
+  async list(folder: string): Promise<string[]> {
+    const real = SHOWN_THROUGH.includes(folder) ? await this.real.list(folder) : [];
+    return [...new Set([...real, ...(await this.scratch.list(folder))])].toSorted();
+  }
+
+  async remove(key: string): Promise<void> {
+    await this.scratch.remove(key);
+    this.changed.add(key);
+  }
+
+  lastChanged(folder: string): Promise<Date | undefined> {
+    return this.scratch.lastChanged(folder);
+  }
+
+  readLog(key: string, offset: number, limit: number): Promise<LogSlice | undefined> {
+    return this.scratch.readLog(key, offset, limit);
+  }
+}
