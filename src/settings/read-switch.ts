@@ -8,4 +8,3 @@ export function readSwitch(name: string): boolean | undefined {
   if (/^(false|0)$/i.test(value)) return false;
   throw new DagtideError('invalid', `${name} must be true or false, not "${value}".`);
 }
-

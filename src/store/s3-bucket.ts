@@ -54,7 +54,9 @@ export class Bucket {
   }
 
   async put(key: string, data: string | Buffer): Promise<void> {
-    await this.attempt('write', key, () => this.client.putObject({ ...this.address(key), Body: Buffer.isBuffer(data) ? data : Buffer.from(data) }));
+    await this.attempt('write', key, () =>
+      this.client.putObject({ ...this.address(key), Body: Buffer.isBuffer(data) ? data : Buffer.from(data) }),
+    );
   }
 
   /** One request for each, because servers disagree on the checksum that a request for many must carry. */
