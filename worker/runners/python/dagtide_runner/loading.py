@@ -43,11 +43,11 @@ stock_get_code = SourceFileLoader.get_code
 
 
 def install() -> None:
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign]
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
 
 
 def configure(dags_folder: str, private_folder: str) -> None:
-    folders.dags, folders.plugins, folders.private = dags_folder, settings.PLUGINS_FOLDER, private_folder
+    folders.dags, folders.plugins, folders.private = dags_folder, str(settings.PLUGINS_FOLDER), private_folder
     sys.path += [dags_folder, os.path.join(dags_folder, "plugins")]
     # Installed plugins load once. Those in the folder load for each job, so that edits count.
     settings.PLUGINS_FOLDER = os.path.join(private_folder, "no-plugins")

@@ -85,7 +85,7 @@ def wrap_dag_init(stock: Callable[..., None]) -> Callable[..., None]:
 def install() -> None:
     DAG.__init__ = wrap_dag_init(DAG.__init__)  # type: ignore[method-assign]
     DAG.schedule_interval = property(lambda dag: dag.schedule)  # type: ignore[attr-defined]
-    stock_hook = DecoratedOperator._hook_apply_defaults
+    stock_hook: Callable[..., Any] = DecoratedOperator._hook_apply_defaults
     stock_validate = operator_module.validate_mapping_kwargs
 
     # Airflow calls this hook before each __init__ along an operator's inheritance.

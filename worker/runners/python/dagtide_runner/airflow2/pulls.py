@@ -50,8 +50,8 @@ def adopt(version: Version, xcoms: XComs) -> None:
 
         stock_skip(operator, get_current_context()["ti"], kwargs["tasks"] if "tasks" in kwargs else args[:3][-1])
 
-    RuntimeTaskInstance.xcom_pull = stock_pull if version == 3 else xcom_pull  # type: ignore[method-assign]
-    SkipMixin.skip = stock_skip if version == 3 else skip  # type: ignore[method-assign]
+    RuntimeTaskInstance.xcom_pull = stock_pull if version == 3 else xcom_pull  # type: ignore[method-assign,assignment]
+    SkipMixin.skip = stock_skip if version == 3 else skip  # type: ignore[method-assign,assignment]
     # Airflow 3 leaves a branch by an exception, which loses its return value. The XCom tells us of the skip anyway.
     raise_skip = (lambda tasks, map_index: None) if version == 2 else stock_raise_skip
     SkipMixin._set_state_to_skipped = staticmethod(raise_skip)  # type: ignore[method-assign]

@@ -11,6 +11,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.utils.skipmixin import SkipMixin
 from airflow.sdk import Asset, XComArg
 from airflow.task import priority_strategy
+from airflow.task.weight_rule import WeightRule
 
 from ..channel import Json, present
 from ..running.assets import key_of
@@ -19,7 +20,7 @@ from .mapping import list_source
 from .operators import argument_of, class_of
 
 WEIGHT_RULES = {
-    strategy: str(rule.value) for rule, strategy in priority_strategy.airflow_priority_weight_strategies.items()
+    strategy: WeightRule(rule).value for rule, strategy in priority_strategy.airflow_priority_weight_strategies.items()
 }
 
 

@@ -33,7 +33,7 @@ stock_resolve = PlainXComArg.resolve
 
 def install() -> None:
     # The worker sends email, and starts a job for each callback, so that both also follow a killed attempt.
-    task_runner._send_task_error_email = lambda *_: None  # type: ignore[assignment]
+    task_runner._send_task_error_email = lambda *_: None
     task_runner._run_task_state_change_callbacks = run_execute_callbacks  # type: ignore[assignment]
     # Airflow copies every rendered argument for its web page to show, and nothing here would read the copy.
     task_runner._serialize_rendered_fields = lambda task: {}

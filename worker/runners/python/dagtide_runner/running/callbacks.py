@@ -52,7 +52,7 @@ def call_each(callbacks: list[Any], context: Any) -> Json:
 def finished_context(supervisor: Supervisor, task: Any, meaning: Meaning, **run_fields: Any) -> Any:
     ti = build_instance(supervisor, task, **run_fields)
     ti.state, ti.hostname = TaskInstanceState(STATES[supervisor.job["event"]]), get_hostname()
-    ti.end_date = from_epoch_ms(supervisor.now_ms())
+    ti.end_date = from_epoch_ms(supervisor.job.get("end") or supervisor.now_ms())
     try:
         return build_context(ti, supervisor, meaning)
     except Exception:

@@ -41,7 +41,7 @@ def build_instance(supervisor: Supervisor, task: Any, **run_fields: Any) -> Runt
         max_tries=last_try - 1,
         task=task,
         bundle_instance=SimpleNamespace(name="dags-folder", version=None, path=loading.folders.dags),
-        start_date=from_epoch_ms(resumed.get("start") or supervisor.now_ms()),
+        start_date=from_epoch_ms(resumed.get("start") or job.get("start") or supervisor.now_ms()),
         state=TaskInstanceState.RUNNING,
         _ti_context_from_server=from_server,
     )
