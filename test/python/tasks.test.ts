@@ -133,7 +133,7 @@ test('an Airflow 2 file gets its old names, arguments and answers', async () => 
   expect(dag.spec.maxActiveTasks).toBe(4);
   expect(dag.spec.tasks.find(({ id }) => id === 'days')).toMatchObject({ maxActiveTisPerDag: 2 });
   await register(cluster.project, { dags: [dag, dagOf(cluster, 'child')], errors: [] });
-  await createBackfill(cluster.project, 'old_style', { fromDate: logicalDate, toDate: logicalDate });
+  await createBackfill(cluster.project, { dagId: 'old_style', fromDate: logicalDate, toDate: logicalDate });
   const runId = await eventually(async () => (await listRuns(cluster.project, 'old_style'))[0]!.runId);
   const run = await cluster.finish('old_style', runId);
 

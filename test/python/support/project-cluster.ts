@@ -28,7 +28,5 @@ export function useProject() {
 
 /** Every payload of a history, as text. */
 export function textOf(history: object) {
-  return JSON.stringify(history).replace(/"data":"([\w+/=]+)"/g, (_, data) =>
-    Buffer.from(data, 'base64').toString(),
-  );
+  return JSON.stringify(history).replace(/"data":"([\w+/=]+)"/g, (_, data) => Buffer.from(data, 'base64').toString());
 }

@@ -26,7 +26,7 @@ export class PythonRunners {
   private readonly preloading = new Set<string>();
   private readonly loadTimes = new Map<string, number>();
 
-  constructor(private readonly settings: Settings & { pythonPreload?: boolean }) {}
+  constructor(private readonly settings: Settings) {}
 
   async run<J extends Job>(job: J, host: JobHost): Promise<JobResults[J['kind']]> {
     const { path, build } = job.file;

@@ -4,7 +4,7 @@ import asyncio
 import traceback
 from dataclasses import dataclass
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 from airflow.providers.standard.triggers.external_task import DagStateTrigger, WorkflowTrigger
 from airflow.providers.standard.triggers.file import FileTrigger
@@ -88,7 +88,7 @@ def check(deferral: Json, supervisor: Supervisor, ti: Any) -> TriggerEvent | Fai
 
 def look_once(trigger: BaseTrigger) -> TriggerEvent | None:
     try:
-        with patch.object(asyncio, "sleep", side_effect=WouldSleep):
+        with patch(f"{type(trigger).__module__}.asyncio", sleep=Mock(side_effect=WouldSleep)):
             return asyncio.run(first_event(trigger, None))
     except WouldSleep:
         return None
