@@ -28,6 +28,8 @@ function show({ message, meta = {} }: LogEntry): void {
   const error = meta.error as (Error & { type?: string }) | undefined;
   const isFailedRun = message === 'Workflow failed' && !type.startsWith(OWN_PREFIX);
   if (isFailedRun || error?.type === 'TaskFailed' || error?.type === 'RunRefused') return;
+  // As it should be, on a queue for tasks alone.
+  if (message.startsWith('No workflows registered')) return;
   const detail = [meta.workflowId, type, error && (error.stack || messageOf(error))].filter(Boolean).join(' ');
   process.stderr.write(`Temporal: ${message} ${detail}\n`);
 }

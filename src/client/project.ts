@@ -1,4 +1,10 @@
-import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+} from '@temporalio/client';
 import type { Settings } from '../settings/settings.js';
 import { DagtideError, messageOf } from '../spec/errors.js';
 import { openStore } from '../store/open-store.js';
@@ -23,6 +29,7 @@ const GRPC_NOT_FOUND = 5;
 const GRPC_PERMISSION_DENIED = 7;
 const GRPC_UNAUTHENTICATED = 16;
 const CONNECT_LIMIT_MS = 10_000;
+const FIRST_ATTEMPTS = 3;
 
 /** Connects to the cluster that the settings name, or else to the home's running `standalone`. */
 export async function openProject(given: Settings): Promise<Project> {
@@ -30,11 +37,20 @@ export async function openProject(given: Settings): Promise<Project> {
   const { address, namespace } = settings.temporal;
   const options = connectionOptions(settings);
   let connection: Connection | undefined;
+  // A wrong address should be told at once. Later calls are patient, and so ride out a restart of the server.
+  let hasAnswered = false;
+  const patient = defaultGrpcRetryOptions();
+  const retries = makeGrpcRetryInterceptor({
+    ...patient,
+    retryableDecider: (attempt, status) =>
+      (hasAnswered || attempt < FIRST_ATTEMPTS) && patient.retryableDecider(attempt, status),
+  });
   try {
-    const opened = (connection = Connection.lazy(options));
+    const opened = (connection = Connection.lazy({ ...options, interceptors: [retries] }));
     await opened.withDeadline(Date.now() + CONNECT_LIMIT_MS, () =>
       opened.workflowService.describeNamespace({ namespace }),
     );
+    hasAnswered = true;
     return {
       settings,
       temporal: new Client({ connection, namespace }),

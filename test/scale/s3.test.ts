@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { throwawayProject } from '../../src/client/throwaway.js';
 import { openStore } from '../../src/store/open-store.js';
 import { describeStoreContract } from '../store/store-contract.js';
+import { Workspace } from '../support/cli.js';
 import { startS3 } from '../support/s3.js';
 
 let s3: Awaited<ReturnType<typeof startS3>>;
@@ -25,4 +28,37 @@ test('lists and removes more than one page of keys', async () => {
 
 test('a bucket that does not exist is an error, not an empty store', async () => {
   await expect(openStore('s3://absent-bucket').read('a')).rejects.toThrow(/s3:\/\/absent-bucket\/a.*DAGTIDE_STORE/);
+});
+
+test('two workers that share no folder share values, variables and logs', async () => {
+  const files = {
+    'dags/relay.ts': `
+      import { context, dag, task } from 'dagtide';
+      const make = task('make', () => (console.log('made on ' + process.env.MACHINE), 'x'.repeat(5_000_000)));
+      const measure = task('measure', async (text: string) => console.log(text.length, await context().getVariable('unit'), 'on', process.env.MACHINE), { queue: 'far' });
+      dag('relay', { schedule: null }, () => void measure(make()));`,
+  };
+  const cluster = await throwawayProject();
+  const location = `s3://${s3.bucket}/team/relay`;
+  const env = { ...s3.env, TEMPORAL_ADDRESS: cluster.server.address, DAGTIDE_STORE: location };
+  const [near, far, laptop] = ['near', 'far', 'laptop'].map((MACHINE) => new Workspace(files, { ...env, MACHINE }));
+  try {
+    await Promise.all([near.start(['worker']).waitFor(/Ready/), far.start(['worker', '-q', 'far']).waitFor(/Ready/)]);
+    expect(await laptop.run(['variables', 'set', 'unit', 'bytes'])).toMatchObject({ code: 0, stderr: '' });
+    await laptop.json(['dags', 'trigger', 'relay', '-r', 'r', '--wait']);
+    expect((await laptop.run(['tasks', 'logs', 'relay', 'make', 'r'])).stdout).toBe('made on near\n');
+    expect((await laptop.run(['tasks', 'logs', 'relay', 'measure', 'r'])).stdout).toBe('5000000 bytes on far\n');
+    expect([near, far, laptop].filter((machine) => existsSync(machine.path('.dagtide/store')))).toEqual([]);
+    expect((await laptop.run(['worker', '--store', `${location}-2`])).stderr).toContain('Set DAGTIDE_STORE');
+
+    const store = openStore(location);
+    const [storeId] = await store.list('values');
+    expect(await store.lastChanged(`values/${storeId}`)).toBeDefined();
+    await laptop.json(['db', 'clean', '--clean-before-timestamp', '2999-01-01', '--yes']);
+    for (const folder of ['values', 'logs/relay'])
+      expect(await store.lastChanged(`${folder}/${storeId}`)).toBeUndefined();
+  } finally {
+    await Promise.all([near, far, laptop].map((machine) => machine.close()));
+    await cluster.close();
+  }
 });
