@@ -6,8 +6,9 @@ import {
 } from '@temporalio/client';
 import { buildGraph } from '../engine/graph.js';
 import { selectInstances } from '../engine/instance.js';
+import { packSnapshot } from '../engine/packed-snapshot.js';
 import { DagtideError, messageOf } from '../spec/errors.js';
-import { PAYLOAD_BYTES } from '../spec/limits.js';
+import { LIMITS, PAYLOAD_BYTES } from '../spec/limits.js';
 import { type RunCommands, WAKE } from '../spec/run-messages.js';
 import type { InstanceId, RunChange, RunInput } from '../spec/run.js';
 import { fitsIn } from '../spec/values.js';
@@ -107,7 +108,18 @@ export async function sendCommand<Name extends keyof RunCommands>(
 async function reopen(project: Project, execution: WorkflowExecutionDescription, change: RunChange): Promise<void> {
   const snapshot = await snapshotOf(project, execution);
   selectInstances(buildGraph(snapshot.spec), snapshot.tasks, change.instances);
-  const stowed = await saveValue(project.store, snapshot.run, JSON.stringify(snapshot), INLINE_SNAPSHOT_BYTES);
+  const stowed = await saveValue(
+    project.store,
+    snapshot.run,
+    JSON.stringify(packSnapshot(snapshot)),
+    INLINE_SNAPSHOT_BYTES,
+  );
+  if (typeof stowed !== 'string' && stowed.bytes > LIMITS.runStateBytes) {
+    throw new DagtideError(
+      'invalid',
+      `The state of the run ${execution.workflowId} is too large to go on from. Trigger a new run.`,
+    );
+  }
   const { memo = {} } = execution;
   await project.temporal.workflow.start(execution.type, {
     workflowId: execution.workflowId,

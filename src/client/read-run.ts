@@ -1,5 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { ApplicationFailure, type WorkflowExecutionDescription, WorkflowFailedError } from '@temporalio/client';
+import { unpackSnapshot } from '../engine/packed-snapshot.js';
 import { reportOf } from '../engine/report.js';
 import { joinPages } from '../engine/snapshot-pages.js';
 import { markRecord } from '../engine/tries.js';
@@ -7,7 +8,7 @@ import type { DagSpec } from '../spec/dag-spec.js';
 import { DagtideError, messageOf } from '../spec/errors.js';
 import type { ClosedRun, RunReport } from '../spec/report.js';
 import type { SnapshotPage } from '../spec/run-messages.js';
-import type { RunSnapshot } from '../spec/run.js';
+import type { PackedSnapshot, RunSnapshot } from '../spec/run.js';
 import { isFinal } from '../spec/states.js';
 import { taskActivityId } from '../spec/workflow-names.js';
 import { loadValue } from '../store/values.js';
@@ -69,7 +70,7 @@ export async function resultOf({ temporal }: Project, { workflowId, runId }: Exe
 }
 
 async function stowedSnapshot(project: Project, { snapshot }: Pick<ClosedRun, 'snapshot'>): Promise<RunSnapshot> {
-  return JSON.parse(await loadValue(project.store, snapshot)) as RunSnapshot;
+  return unpackSnapshot(JSON.parse(await loadValue(project.store, snapshot)) as PackedSnapshot);
 }
 
 async function querySnapshot(project: Project, execution: Execution): Promise<RunSnapshot | undefined> {

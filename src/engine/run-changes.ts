@@ -5,8 +5,8 @@ import { allInstances, type Instance, selectInstances } from './instance.js';
 import { hasFailed, relatedInstances } from './selection.js';
 import { clearRecord, markRecord } from './tries.js';
 
-/** What people ask for, and what the run's own timeout does. */
-export type Intervention = RunChange | { kind: 'cancel' } | { kind: 'timeout' };
+/** What people ask for, and what the run does when it must stop itself. */
+export type Intervention = RunChange | { kind: NonNullable<RunSnapshot['stopped']> };
 
 /** `released` marks an instance below the ones that are marked, which is cleared. */
 export type Affected = Instance & { released?: true };
@@ -24,7 +24,7 @@ export function affectedBy(change: Intervention, graph: Graph, { tasks }: RunSna
     return [...chosen, ...below.map((instance) => ({ ...instance, released: true as const }))];
   }
   return allInstances(graph, tasks).filter(
-    ({ node, record }) => !isFinal(record.state) && (change.kind === 'timeout' || !isTeardown(node)),
+    ({ node, record }) => !isFinal(record.state) && (change.kind !== 'cancel' || !isTeardown(node)),
   );
 }
 
@@ -41,6 +41,11 @@ export function intervene(change: Intervention, affected: Affected[], snapshot: 
     // As in Airflow, a timeout skips what was under way and leaves the rest unreached.
     else if (record.state !== null) markRecord(record, 'skipped', now);
   }
-  if (change.kind === 'cancel' || change.kind === 'timeout') snapshot.stopped = change.kind;
+  if (!('instances' in change)) snapshot.stopped = change.kind;
   else if (change.kind === 'clear' || snapshot.end !== undefined) snapshot.stopped = undefined;
+}
+
+/** Whether nothing more may start, not even a teardown. */
+export function isHalted({ stopped }: RunSnapshot): boolean {
+  return stopped !== undefined && stopped !== 'cancel';
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from '../spec/limits.js';
 import type { RunSnapshot, TaskRecord } from '../spec/run.js';
 import type { TaskState } from '../spec/states.js';
 import { type Graph, isTeardown, type TaskNode } from './graph.js';
@@ -38,8 +39,22 @@ export function failedTaskIds({ spec, tasks }: RunSnapshot): string[] {
   return spec.tasks.filter((_, position) => stateOfTask(tasks[position]!) === 'failed').map(({ id }) => id);
 }
 
+/** Why a run that has nothing left to do has failed, or undefined if it has succeeded. */
+export function failureOf(graph: Graph, snapshot: RunSnapshot): string | undefined {
+  switch (snapshot.stopped) {
+    case 'cancel':
+      return 'The run was cancelled.';
+    case 'timeout':
+      return `The run passed its dagrunTimeout of ${snapshot.spec.dagrunTimeoutMs! / 1000} s.`;
+    case 'overflow':
+      return `The run's state passed the limit of ${LIMITS.runStateBytes} bytes. Push fewer XCom keys, or map over chunks.`;
+    default:
+      return hasFailedLeaf(graph, snapshot.tasks) ? describeFailures(snapshot) : undefined;
+  }
+}
+
 /** Names the failed tasks, with the first line of each one's error. */
-export function describeFailures({ spec, tasks }: RunSnapshot): string {
+function describeFailures({ spec, tasks }: RunSnapshot): string {
   const failures = tasks.flatMap(({ instances }, position) => {
     const failed = instances.filter(({ state }) => state === 'failed');
     if (failed.length === 0) return [];

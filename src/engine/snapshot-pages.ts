@@ -1,6 +1,7 @@
 import type { DagSpec } from '../spec/dag-spec.js';
 import type { Cursor, SnapshotPage } from '../spec/run-messages.js';
-import type { RunSnapshot, TaskRecord } from '../spec/run.js';
+import type { PackedSnapshot, RunSnapshot } from '../spec/run.js';
+import { packRecord, unpackSnapshot } from './packed-snapshot.js';
 
 /** In characters. One more record, and UTF-8 at its widest, still fit a payload. */
 const PAGE_SIZE = 300_000;
@@ -16,17 +17,18 @@ export function snapshotPage(snapshot: RunSnapshot, from: Cursor | undefined): S
     page.parts.push(part);
     for (let instance = task === from?.task ? from.instance : 0; instance < instances.length; instance++) {
       if (size > PAGE_SIZE) return { ...page, next: { task, instance } };
-      part.instances.push(instances[instance]!);
-      size += JSON.stringify(instances[instance]).length + 40;
+      const packed = packRecord(instances[instance]!, snapshot.start);
+      part.instances.push(packed);
+      size += JSON.stringify(packed).length + (instance === 0 ? 40 : 1);
     }
   }
   return page;
 }
 
 export function joinPages(pages: SnapshotPage[], spec: DagSpec): RunSnapshot {
-  const tasks = spec.tasks.map((): TaskRecord => ({ instances: [] }));
+  const tasks = spec.tasks.map((): PackedSnapshot['tasks'][number] => ({ instances: [] }));
   for (const { task, expanded, instances } of pages.flatMap(({ parts }) => parts)) {
     tasks[task] = { expanded, instances: tasks[task]!.instances.concat(instances) };
   }
-  return { ...pages[0]!.head!, spec, tasks };
+  return unpackSnapshot({ ...pages[0]!.head!, spec, tasks });
 }

@@ -40,5 +40,5 @@ export interface TryReport {
   error?: string;
 }
 
-/** A run's result, or the first detail of its failure. `snapshot` holds a `RunSnapshot`. */
+/** A run's result, or the first detail of its failure. `snapshot` holds a `PackedSnapshot`. */
 export type ClosedRun = RunReport & { snapshot: StoredValue };

@@ -1,7 +1,7 @@
 import type { TaskOutcome } from './activity-messages.js';
 import type { DagSpec } from './dag-spec.js';
 import type { RunReport } from './report.js';
-import type { Approval, InstanceId, InstanceRecord, RunChange, RunSnapshot } from './run.js';
+import type { Approval, InstanceId, PackedRecord, RunChange, RunSnapshot } from './run.js';
 import type { RunState, TaskState } from './states.js';
 import type { StoredValue, XComPage, XComQuery } from './values.js';
 
@@ -14,7 +14,7 @@ export interface Cursor {
 /** A snapshot in parts that each fit a query's answer. Only the first has `head`. */
 export interface SnapshotPage {
   head?: Omit<RunSnapshot, 'tasks' | 'spec'> & { spec: DagSpec | StoredValue };
-  parts: { task: number; expanded?: true; instances: InstanceRecord[] }[];
+  parts: { task: number; expanded?: true; instances: PackedRecord[] }[];
   next?: Cursor;
 }
 

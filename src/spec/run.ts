@@ -11,7 +11,7 @@ export interface RunInput {
   confJson?: string;
   /** Set by the scheduler, which has then already admitted the run. */
   planned?: Pick<RunInfo, 'runType' | 'dataInterval' | 'runAfter' | 'previousRunId'> & { assetEvents?: AssetEvent[] };
-  /** The state that an earlier execution of the same run left: a `RunSnapshot`, and what to change in it. */
+  /** The state that an earlier execution of the same run left: a `PackedSnapshot`, and what to change in it. */
   resume?: { snapshot: StoredValue; change?: RunChange; continued?: true };
 }
 
@@ -121,8 +121,8 @@ export interface RunSnapshot {
   start: number;
   end?: number;
   error?: string;
-  /** After a cancel only teardowns start, and after a timeout nothing does. */
-  stopped?: 'cancel' | 'timeout';
+  /** After a cancel only teardowns start, and after a timeout or an overflow of its state nothing does. */
+  stopped?: 'cancel' | 'timeout' | 'overflow';
   /** When it last left the queue, which is where its timeout counts from. */
   runningSince?: number;
   deadlineMissed?: true;
@@ -133,3 +133,10 @@ export interface RunSnapshot {
   /** In the order of `spec.tasks`. */
   tasks: TaskRecord[];
 }
+
+/** An instance that never started is its state. A first try's success is its times and, if any, its result. */
+export type PackedRecord =
+  InstanceRecord | InstanceRecord['state'] | [msAfterRunStart: number, durationMs: number, result?: StoredValue];
+
+/** A snapshot as it is stored and sent. */
+export type PackedSnapshot = Omit<RunSnapshot, 'tasks'> & { tasks: { expanded?: true; instances: PackedRecord[] }[] };

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { Heap } from '../../src/engine/heap.js';
 import { elementsAt, listLength } from '../../src/engine/mapping.js';
+import { packRecord, unpackRecord } from '../../src/engine/packed-snapshot.js';
 import { TRIGGER_RULES } from '../../src/spec/states.js';
 import { simulate } from './simulate.js';
 
@@ -95,5 +96,34 @@ test('the heap gives items back in order', () => {
       expect(numbers.map(() => heap.pop())).toEqual(numbers.toSorted((a, b) => a - b));
     }),
     { seed: 7 },
+  );
+});
+
+test('a record is the same after packing, whatever it holds', () => {
+  const time = fc.nat(1000);
+  const attempt = fc.record({
+    try: fc.constant(1),
+    start: time,
+    end: fc.constantFrom(5, 6),
+    state: fc.constantFrom('success', 'failed'),
+  });
+  const xcom = fc.record(
+    { key: fc.constantFrom('return_value', 'k'), value: fc.json({ maxDepth: 0 }), length: time },
+    { requiredKeys: ['key', 'value'] },
+  );
+  const untried = fc.record({ state: fc.constantFrom(null, 'scheduled', 'skipped'), tries: fc.constant(0) });
+  const tried = fc.record({
+    state: fc.constantFrom('success', 'failed'),
+    tries: fc.constantFrom(1, 2),
+    history: fc.tuple(attempt),
+  });
+  const pushes = fc.record({ xcoms: fc.array(xcom, { minLength: 1, maxLength: 2 }), pushedAt: fc.constantFrom(5, 6) });
+  const extra = fc.constantFrom({}, {}, { error: 'no' }, { clearedAt: 1 });
+  fc.assert(
+    fc.property(fc.oneof(untried, tried), fc.option(pushes, { freq: 2 }), extra, time, (base, pushed, more, start) => {
+      const record = { ...base, ...pushed, ...more } as any;
+      expect(unpackRecord(JSON.parse(JSON.stringify(packRecord(record, start))), start)).toEqual(record);
+    }),
+    { seed: 7, numRuns: 2000 },
   );
 });

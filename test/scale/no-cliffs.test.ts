@@ -28,6 +28,7 @@ dag('fan_in', {}, () => {
   task('total', (values: string[]) => [values.join('').length, values[999].slice(0, 4)])(each.expand(range(1000)));
 });
 dag('long_error', { defaultArgs: { retries: 1, retryDelay: 0 } }, () => { operator('fail', () => { throw new Error('!'.repeat(3e6)); }); });
+dag('all_fail', {}, () => { task('fail', (n: number) => { throw new Error(String(n).padEnd(2000, '!')); }, { batchSize: 100 }).expand(range(15_000)); });
 dag('too_many', {}, () => { double().expand(range(100_001)); });
 
 dag('mapped', {}, () => { sum(double().expand(range(20_000))); });
@@ -89,6 +90,13 @@ test('a 3 MB error is cut in the report and whole in the log', async () => {
   const run = await cluster.run('long_error');
   expect(run.tasks.fail).toMatchObject({ state: 'failed', tries: 2, error: expect.stringMatching(/^!{2000,2100}…/) });
   expect((await cluster.log(run, 'fail')).length).toBeGreaterThan(3e6);
+});
+
+test('15,000 instances that each fail with a long error of their own', async () => {
+  const { instances } = (await cluster.run('all_fail')).tasks.fail;
+  expect(
+    instances!.filter(({ state, error }, index) => state === 'failed' && error!.startsWith(`${index}!`)),
+  ).toHaveLength(15_000);
 });
 
 test('a list past the limit is refused at once, with the task and the size', async () => {

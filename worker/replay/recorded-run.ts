@@ -2,7 +2,7 @@ import { type History, type HistoryEvent, valueIn } from '../../src/client/histo
 import type { OpenedRun, ValueSlice } from '../../src/spec/activity-messages.js';
 import type { DagSpec } from '../../src/spec/dag-spec.js';
 import type { ClosedRun } from '../../src/spec/report.js';
-import type { RunInput, RunSnapshot } from '../../src/spec/run.js';
+import type { RunInput, PackedSnapshot } from '../../src/spec/run.js';
 
 /** The report that a run closed with, whether it succeeded or failed. */
 export function closedRunOf({ events }: History): ClosedRun | undefined {
@@ -17,7 +17,7 @@ export function closedRunOf({ events }: History): ClosedRun | undefined {
 /** The graph that a run went by. Undefined for one that was refused, or has yet to get it. */
 export function recordedSpecOf({ events }: History): DagSpec | undefined {
   const resumed = valueIn<RunInput>(events[0]?.workflowExecutionStartedEventAttributes?.input)?.resume?.snapshot;
-  if (typeof resumed === 'string') return (JSON.parse(resumed) as RunSnapshot).spec;
+  if (typeof resumed === 'string') return (JSON.parse(resumed) as PackedSnapshot).spec;
   // A run's first results are its opening, and then the slices of whatever was too large to carry.
   let text = '';
   for (const event of events) {
@@ -26,7 +26,7 @@ export function recordedSpecOf({ events }: History): DagSpec | undefined {
     if (!('rest' in result)) continue;
     text += result.text;
     if (result.rest > 0) continue;
-    const whole = JSON.parse(text) as DagSpec | RunSnapshot;
+    const whole = JSON.parse(text) as DagSpec | PackedSnapshot;
     return 'spec' in whole ? whole.spec : whole;
   }
   return undefined;

@@ -1,6 +1,7 @@
+import { unpackSnapshot } from '../../src/engine/packed-snapshot.js';
 import { type History, type HistoryName, nameOf } from '../../src/client/history/history.js';
 import type { DagSpec } from '../../src/spec/dag-spec.js';
-import type { RunSnapshot } from '../../src/spec/run.js';
+import type { PackedSnapshot } from '../../src/spec/run.js';
 import { OWN_PREFIX } from '../../src/spec/workflow-names.js';
 import { graphChanges, otherDecisions } from './graph-changes.js';
 import { closedRunOf, recordedSpecOf } from './recorded-run.js';
@@ -50,7 +51,7 @@ async function changesSince(history: History, currentSpec: CurrentSpec): Promise
   const changes = graphChanges(then!, now);
   const snapshot = closedRunOf(history)?.snapshot;
   if (changes.length === 0 || typeof snapshot !== 'string') return changes;
-  const run = JSON.parse(snapshot) as RunSnapshot;
+  const run = unpackSnapshot(JSON.parse(snapshot) as PackedSnapshot);
   // What was decided by hand, or by a timeout, would otherwise be put down to the changes.
   const regardless = new Set(otherDecisions(run, then!));
   return [...changes, ...otherDecisions(run, now).filter((decision) => !regardless.has(decision))];

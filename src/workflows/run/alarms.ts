@@ -43,6 +43,12 @@ export class Alarms {
       );
   }
 
+  /** A timer that fired during a run's last workflow task would make Temporal refuse that task, and have it done again. */
+  disarm(): void {
+    this.timer?.scope.cancel();
+    this.timer = undefined;
+  }
+
   private ringUpTo(timer: NonNullable<Alarms['timer']>): void {
     if (this.timer === timer) this.timer = undefined;
     const now = Math.max(timer.at, Date.now());

@@ -7,18 +7,22 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
+import { packSnapshot, shortenErrors } from '../../engine/packed-snapshot.js';
 import { abridge, reportOf } from '../../engine/report.js';
-import { describeFailures, failedTaskIds, hasFailedLeaf } from '../../engine/run-result.js';
+import { isHalted } from '../../engine/run-changes.js';
+import { failedTaskIds, failureOf } from '../../engine/run-result.js';
 import type { RunEvent } from '../../spec/dag-spec.js';
+import { LIMITS } from '../../spec/limits.js';
 import type { ClosedRun } from '../../spec/report.js';
 import type { RunInput, RunSnapshot } from '../../spec/run.js';
+import type { StoredValue } from '../../spec/values.js';
 import { admitRun, announceClosed } from '../scheduler/run-side.js';
 import { detachedScope } from './alarms.js';
 import { Dispatcher } from './dispatcher.js';
 import { Interventions } from './interventions.js';
 import { LiveRun } from './live-run.js';
 import { answerQueries, takeCommands } from './messages.js';
-import { openRun, refuse, resumeRun, runFailure } from './opening.js';
+import { isOversize, openRun, refuse, resumeRun, runFailure } from './opening.js';
 import { stow } from './own-activities.js';
 import { runCallback } from './task-activity.js';
 
@@ -67,7 +71,7 @@ class RunLife {
   }
 
   async live(firstAdmission: Admission): Promise<ClosedRun> {
-    const { dispatcher, interventions, snapshot } = this;
+    const { dispatcher, interventions } = this;
     this.watchDeadline();
     for (let admission = firstAdmission; ;) {
       await this.begin(admission);
@@ -78,20 +82,25 @@ class RunLife {
       const { revision } = interventions;
       const closing = this.isOver;
       if (closing) await this.conclude();
-      const stowed = await stow(snapshot.run, snapshot);
+      const stowed = await this.stowState();
+      if (!closing && isOversize(stowed)) await interventions.apply({ kind: 'overflow' });
       if (!this.isQuiet || !allHandlersFinished()) await condition(() => this.isQuiet && allHandlersFinished());
       // A request that came in meanwhile is missing from what was stowed, and may have given the run more to do.
-      if (revision === interventions.revision) return closing ? this.close(stowed) : this.continueAsNew(stowed);
+      if (revision === interventions.revision) {
+        this.run.alarms.disarm();
+        return closing ? this.close(stowed) : this.continueAsNew(stowed);
+      }
       admission = closing ? 'rerun' : 'none';
     }
   }
 
   private get isQuiet(): boolean {
-    return this.dispatcher.isAtRest && this.interventions.isAtRest && this.callbacksRunning === 0;
+    const { dispatcher, interventions, run } = this;
+    return dispatcher.isAtRest && interventions.isAtRest && run.meter.hasRoom && this.callbacksRunning === 0;
   }
 
   private get isOver(): boolean {
-    return this.run.plan.isComplete || this.snapshot.stopped === 'timeout';
+    return this.run.plan.isComplete || isHalted(this.snapshot);
   }
 
   private async begin(admission: Admission): Promise<void> {
@@ -156,7 +165,7 @@ class RunLife {
 
   private async conclude(): Promise<void> {
     const { snapshot, run } = this;
-    snapshot.error = this.failure();
+    snapshot.error = failureOf(run.graph, snapshot);
     snapshot.state = snapshot.error === undefined ? 'success' : 'failed';
     snapshot.end = Date.now();
     run.display.showRun();
@@ -164,11 +173,12 @@ class RunLife {
     if (snapshot.run.tracked) await announceClosed(snapshot.run, snapshot.state);
   }
 
-  private failure(): string | undefined {
+  private async stowState(): Promise<StoredValue> {
     const { snapshot } = this;
-    if (snapshot.stopped === 'cancel') return 'The run was cancelled.';
-    if (snapshot.stopped) return `The run passed its dagrunTimeout of ${snapshot.spec.dagrunTimeoutMs! / 1000} s.`;
-    return hasFailedLeaf(this.run.graph, snapshot.tasks) ? describeFailures(snapshot) : undefined;
+    const stowed = await stow(snapshot.run, packSnapshot(snapshot));
+    if (typeof stowed === 'string' || stowed.bytes < LIMITS.runStateBytes / 4) return stowed;
+    shortenErrors(snapshot);
+    return stow(snapshot.run, packSnapshot(snapshot));
   }
 
   private async callBack(event: RunEvent): Promise<void> {
@@ -179,7 +189,7 @@ class RunLife {
     this.callbacksRunning--;
   }
 
-  private close(snapshot: ClosedRun['snapshot']): ClosedRun {
+  private close(snapshot: StoredValue): ClosedRun {
     const { run, error } = this.snapshot;
     this.run.display.writeMemo();
     const closed = { ...abridge(reportOf(this.snapshot), REPORT_BYTES), snapshot };
@@ -187,7 +197,7 @@ class RunLife {
     throw runFailure(`DAG "${run.dagId}" failed. ${error}`, 'DagRunFailed', closed);
   }
 
-  private continueAsNew(snapshot: ClosedRun['snapshot']): Promise<never> {
+  private continueAsNew(snapshot: StoredValue): Promise<never> {
     const next = makeContinueAsNewFunc<(input: RunInput) => Promise<ClosedRun>>({ memo: workflowInfo().memo });
     return next({ resume: { snapshot, continued: true } });
   }

@@ -1,6 +1,7 @@
 import { condition } from '@temporalio/workflow';
 import type { TaskNode } from '../../engine/graph.js';
 import type { Instance } from '../../engine/instance.js';
+import { isHalted } from '../../engine/run-changes.js';
 import { canRunOutOfSlots, slotsOf, usesSharedSlots } from '../../engine/slots.js';
 import type { TryNotice } from '../../spec/run-messages.js';
 import type { InstanceRecord } from '../../spec/run.js';
@@ -71,7 +72,7 @@ export class Dispatcher {
 
   private dispatch(): void {
     const { run } = this;
-    if (this.pauses === 0 && run.snapshot.stopped !== 'timeout') {
+    if (this.pauses === 0 && !isHalted(run.snapshot)) {
       run.advance();
       if (!this.isDraining()) {
         run.pastGate.tend(run.queue.size > 0, run.queue.size === 0 && run.busy.size === 0);

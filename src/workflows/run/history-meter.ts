@@ -3,13 +3,16 @@ import { nextWorkflowTask } from './own-activities.js';
 const MB = 1024 * 1024;
 /** A long history makes every replay slow, so a run sheds it well before it must. */
 const CROWDED = { events: 12_000, bytes: 8 * MB };
-/** Temporal terminates a run at 51,200 events or 50 MB. What is pending must still fit in between. */
-const FULL = { events: 42_000, bytes: 24 * MB };
+/** Temporal terminates a run at 51,200 events or 50 MB. The state that it began with, and what is pending, must fit too. */
+const FULL = { events: 42_000, bytes: 18 * MB };
 const BYTES_PER_WORKFLOW_TASK = MB;
 const BYTES_PER_EVENT = 120;
 
-/** The most events that each step adds, its workflow task included. */
-export const EVENTS = { activity: 6, localActivity: 1, child: 9, timer: 5, message: 5 } as const;
+/**
+ * The most events that each step adds, its workflow task included. A local activity adds one, but takes as long to
+ * replay as an activity, and a replay must fit the ten seconds of one workflow task.
+ */
+export const EVENTS = { activity: 6, localActivity: 6, child: 9, timer: 5, message: 5 } as const;
 
 /**
  * Estimates a run's history from above. Temporal's own figures are no guide beside local activities,

@@ -1,11 +1,14 @@
 import { ApplicationFailure, proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
 import { buildGraph } from '../../engine/graph.js';
 import { newTaskRecord } from '../../engine/instance.js';
+import { unpackSnapshot } from '../../engine/packed-snapshot.js';
 import { affectedBy, intervene } from '../../engine/run-changes.js';
 import { HAND_BACK_MS, type OpenRun, type RunActivities } from '../../spec/activity-messages.js';
 import type { DagSpec } from '../../spec/dag-spec.js';
 import { messageOf } from '../../spec/errors.js';
-import type { RunInput, RunSnapshot } from '../../spec/run.js';
+import { LIMITS } from '../../spec/limits.js';
+import type { PackedSnapshot, RunInput, RunSnapshot } from '../../spec/run.js';
+import type { StoredValue } from '../../spec/values.js';
 import { runIdOf } from '../../spec/workflow-names.js';
 import { checkedChange } from './messages.js';
 import { local, unstow } from './own-activities.js';
@@ -35,7 +38,9 @@ export async function openRun(input: unknown): Promise<RunSnapshot> {
 /** Takes over from an earlier execution of the same run: one that continued as new, or had closed. */
 export async function resumeRun({ snapshot: stowed, change }: NonNullable<RunInput['resume']>): Promise<RunSnapshot> {
   try {
-    const snapshot = await unstow<RunSnapshot>(stowed);
+    if (isOversize(stowed))
+      refuse(`The run's state is over the limit of ${LIMITS.runStateBytes} bytes, so it cannot go on.`);
+    const snapshot = unpackSnapshot(await unstow<PackedSnapshot>(stowed));
     if (snapshot.run.dagId !== workflowInfo().workflowType) refuse('"resume" holds a run of another DAG.');
     if (change) {
       const checked = checkedChange(change.kind, change);
@@ -45,6 +50,10 @@ export async function resumeRun({ snapshot: stowed, change }: NonNullable<RunInp
   } catch (error) {
     return refuse(error);
   }
+}
+
+export function isOversize(stowed: StoredValue): boolean {
+  return typeof stowed !== 'string' && stowed.bytes > LIMITS.runStateBytes;
 }
 
 /** Fails the workflow with the reason itself as its message, where Temporal's tools show it first. */
