@@ -29,7 +29,15 @@ export function dag(dagId: string, body: () => void): Dag;
 export function dag(dagId: string, ...rest: unknown[]): Dag {
   const [options, body] = rest.length === 1 && typeof rest[0] === 'function' ? [undefined, rest[0]] : rest;
   const site = new Error();
-  const graph: Graph = { dagId, options: {}, site, tasks: new Map(), groups: new Map(), edgeCount: 0, backEdges: [] };
+  const graph: Graph = {
+    dagId,
+    options: {},
+    site,
+    tasks: new Map(),
+    groups: new Map(),
+    edgeCount: 0,
+    suspectEdges: [],
+  };
   const declared: Dag = { dagId, graph };
   const collection = loading.getStore();
   try {

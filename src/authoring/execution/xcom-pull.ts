@@ -98,15 +98,11 @@ async function findPage(puller: Puller, options: PullOptions, query: XComQuery):
   const dagId = options.dagId ?? run.dagId;
   const date = options.logicalDate ? instantIn(timezoneOf(graph), options.logicalDate) : run.logicalDate;
   const runs: RunSelector = options.runId ? { dagId, runIds: [options.runId] } : { dagId, logicalDates: [date] };
-  let page = await (isOwnRun(run, options) ? puller.evaluator.page(query) : host.ask('pullOtherXCom', { runs, query }));
-  let before = date;
-  while (options.includePriorDates && page.total === 0) {
-    const [earlier] = await host.ask('readRuns', { dagId, before });
-    if (!earlier) break;
-    before = earlier.run.logicalDate;
-    page = await host.ask('pullOtherXCom', { runs: { dagId, logicalDates: [before] }, query });
-  }
-  return page;
+  const page = await (isOwnRun(run, options)
+    ? puller.evaluator.page(query)
+    : host.ask('pullOtherXCom', { runs, query }));
+  if (page.total > 0 || !options.includePriorDates) return page;
+  return host.ask('pullOtherXCom', { runs: { dagId, before: date }, query });
 }
 
 function orderWarning({ graph, task }: Puller, sourceId: string): string | undefined {

@@ -20,15 +20,16 @@ export function connect(parents: readonly TaskNode[], children: readonly TaskNod
       checkEdgeCount(++graph.edgeCount);
       to.upstream.add(from);
       from.downstream.add(to);
-      if (to.index <= from.index) graph.backEdges.push({ from, to, site: (site ??= new Error()) });
+      if (to.index > from.index && graph.suspectEdges.length === 0) continue;
+      graph.suspectEdges.push({ from, to, site: (site ??= new Error()) });
     }
   }
 }
 
 export function refuseCycles(graph: Graph): void {
-  if (graph.backEdges.length === 0) return;
+  if (graph.suspectEdges.length === 0) return;
   const cycle = findCycle(graph);
-  const closing = graph.backEdges.findLast(({ from, to }) => cycle.get(to) === from);
+  const closing = graph.suspectEdges.findLast(({ from, to }) => cycle.get(to) === from);
   if (!closing) return;
   const path = [closing.to.id];
   for (let task = closing.from; task !== closing.to; task = cycle.get(task) ?? closing.to) path.push(task.id);

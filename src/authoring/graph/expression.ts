@@ -38,10 +38,19 @@ export interface Deferred<T> {
 }
 
 /** `T`, or a task that gives one, or a list or object with tasks in place of its parts. */
-export type Argument<T> = T | Deferred<T> | (T extends object ? { [K in keyof T]: Argument<T[K]> } : never);
+export type Argument<T> = T | Deferred<T> | Parts<T>;
+
+type Parts<T> = T extends (...args: never[]) => unknown
+  ? never
+  : T extends object
+    ? { [K in keyof T]: Argument<T[K]> }
+    : never;
 
 /** An operator's field: an argument, or a function of the context. */
 export type Templated<T> = Argument<T> | ((context: Context) => Argument<T> | Promise<Argument<T>>);
+
+/** Any value. Unlike `unknown`, it leaves a function's context typed when it is `Templated`. */
+export type Anything = NonNullable<unknown> | null | undefined;
 
 export function isDeferred(value: unknown): value is Deferred<unknown> {
   return typeof value === 'object' && value !== null && EXPRESSION in value;

@@ -24,8 +24,8 @@ export interface Graph {
   readonly tasks: Map<string, TaskNode>;
   readonly groups: Map<string, GroupNode>;
   edgeCount: number;
-  /** Edges that point to a task declared earlier. Every cycle holds one, so only these remember their line. */
-  readonly backEdges: { from: TaskNode; to: TaskNode; site: Error }[];
+  /** No cycle can close before some edge points to a task declared earlier. From then on, edges remember their line. */
+  readonly suspectEdges: { from: TaskNode; to: TaskNode; site: Error }[];
 }
 
 /** How a stretch of a try ended, when it threw nothing. */

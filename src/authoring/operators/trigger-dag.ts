@@ -4,7 +4,7 @@ import { instantIn, timezoneOf } from '../describe-schedule.js';
 import type { Attempt } from '../execution/attempt.js';
 import { toJson } from '../execution/xcom-push.js';
 import { addTask } from '../graph/add-task.js';
-import { template, type Templated, templateOf } from '../graph/expression.js';
+import { type Anything, template, type Templated, templateOf } from '../graph/expression.js';
 import type { Task } from '../graph/handle.js';
 import type { Dag, Outcome } from '../graph/nodes.js';
 import { type Duration, duration } from '../options/duration.js';
@@ -16,7 +16,7 @@ import { dagIdOf } from './other-dag.js';
 import { DEFAULT_POKE_INTERVAL_MS, poll } from './poll.js';
 
 export interface TriggerDagOptions {
-  conf?: Templated<Record<string, Templated<unknown>>>;
+  conf?: Templated<Record<string, Templated<Anything>>>;
   /** Default the time of the trigger. */
   logicalDate?: Templated<string | Date>;
   /** Default one made from this task instance, so that a retry starts no second run. */

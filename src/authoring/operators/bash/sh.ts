@@ -88,7 +88,7 @@ function withoutNul(written: string): string {
  */
 export function sh(strings: TemplateStringsArray, ...given: unknown[]): Shell {
   const { code, values } = fillTemplate('sh', strings, given, Shell);
-  refuseJinja(code, 'The command', 'sh');
+  refuseJinja(strings.join(' '), 'The command', 'sh');
   return new Shell(code, values);
 }
 

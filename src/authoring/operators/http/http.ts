@@ -1,6 +1,6 @@
 import type { Context } from '../../context.js';
 import { addTask } from '../../graph/add-task.js';
-import { type Templated, template, templateOf } from '../../graph/expression.js';
+import { type Anything, type Templated, template, templateOf } from '../../graph/expression.js';
 import type { Task } from '../../graph/handle.js';
 import type { OnlyJson, Output } from '../../json.js';
 import { mistake } from '../../mistake.js';
@@ -25,7 +25,7 @@ export interface HttpRequest {
   query?: Templated<Record<string, Templated<Scalar | readonly Scalar[] | undefined>>>;
   headers?: Templated<Record<string, Templated<Scalar | undefined>>>;
   /** A body sent as JSON. */
-  json?: Templated<Record<string, Templated<unknown>> | readonly unknown[] | Scalar>;
+  json?: Templated<Record<string, Templated<Anything>> | readonly unknown[] | Scalar>;
   /** A body sent as it stands. */
   body?: Templated<string>;
 }

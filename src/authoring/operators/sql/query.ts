@@ -28,7 +28,7 @@ export class Query implements Fragment, Deferred<Query> {
 /** Builds one SQL statement whose values are bound as parameters. Another `query` within it is taken as SQL. */
 export function query(strings: TemplateStringsArray, ...given: unknown[]): Query {
   const { code, values } = fillTemplate('query', strings, given, Query);
-  refuseJinja(code, 'The query', 'query');
+  refuseJinja(strings.join(' '), 'The query', 'query');
   if (code.includes(`'${SLOT}'`)) {
     throw mistake('A value in query`...` is bound, so it takes no quotes. Remove the ones round it.');
   }

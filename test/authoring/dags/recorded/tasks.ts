@@ -29,7 +29,12 @@ const builders: Record<string, (given: any) => void> = {
   bash({ command, env, appendEnv, cwd, skipOnExitCode, doXcomPush, retries, executionTimeoutSeconds }) {
     bash('t', command, {
       env: env && { INNER: env.INNER === '{{ ds }}' ? ({ ds }) => ds : env.INNER },
-      ...{ appendEnv, cwd, skipOnExitCode, doXcomPush, retries, executionTimeout: seconds(executionTimeoutSeconds) },
+      appendEnv,
+      cwd,
+      skipOnExitCode,
+      doXcomPush,
+      retries,
+      executionTimeout: seconds(executionTimeoutSeconds),
     });
   },
 
