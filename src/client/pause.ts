@@ -44,7 +44,7 @@ export async function pauseDag(project: Project, dagId: string): Promise<PauseRe
   if (!clock) return { dagId, scheduled: false, paused: false, wasPaused: false };
   if (!clock.paused) {
     await switchClock(project, dagId, true, 'Paused with dagtide');
-    await tellScheduler(project, dagId, { kind: 'wake', pausedAt: Date.now() });
+    await tellScheduler(project, dagId, { kind: 'paused', at: Date.now() });
   }
   return { dagId, scheduled: true, paused: true, wasPaused: clock.paused };
 }

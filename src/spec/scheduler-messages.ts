@@ -19,8 +19,11 @@ export function schedulerWorkflowId(taskQueue: string, dagId: string): string {
 /** Times are epoch milliseconds. Any message may arrive twice. */
 export type SchedulerMessage =
   | { kind: 'define'; definition?: Definition; holdSince?: number; pausedAt?: number }
-  /** Something outside has changed: the pause switch, or the asset inbox. */
-  | { kind: 'wake'; pausedAt?: number; ownTicks?: SchedulerState['ownTicks'] }
+  /** Something outside has changed, such as the asset inbox. */
+  | { kind: 'wake' }
+  | { kind: 'paused'; at: number }
+  /** `ownTicks` are the times of the catch-up request that follows. */
+  | { kind: 'unpaused'; at: number; ownTicks: number[] }
   | { kind: 'tick'; at: number; startedAt: number; paused: boolean }
   /** Ends a hold. Without `after`, catch-up begins at the start date. */
   | { kind: 'resume'; after?: number }

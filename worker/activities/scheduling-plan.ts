@@ -37,11 +37,8 @@ export async function plan(project: Project, input: PlanInput): Promise<Plan> {
   await pauseAfterFailures(project, state);
 
   let paused: Promise<boolean> | undefined;
-  const mayHaveChanged = inbox.some(
-    (message) => message.kind === 'wake' || (message.kind === 'tick' && message.paused !== state.clock?.paused),
-  );
-  const isPaused = (): Promise<boolean> => (paused ??= readSwitch(project, books, mayHaveChanged));
-  if (state.definition && (mayHaveChanged || state.hold)) await isPaused();
+  const isPaused = (): Promise<boolean> => (paused ??= readSwitch(project, books));
+  if (state.definition && state.hold) await isPaused();
   const round = new Round(project, books, isPaused);
   await round.run();
 
@@ -102,9 +99,9 @@ async function untilClosed(project: Project, state: SchedulerState, inbox: Sched
   );
 }
 
-async function readSwitch(project: Project, { state, now }: SchedulerBooks, mayHaveChanged: boolean): Promise<boolean> {
+async function readSwitch(project: Project, { state, now }: SchedulerBooks): Promise<boolean> {
   const { dagId, clock: before, hold } = state;
-  if (!mayHaveChanged && before && now - before.readAt < SWITCH_TRUSTED_MS) return before.paused;
+  if (before && now - before.readAt < SWITCH_TRUSTED_MS) return before.paused;
   const clock = await describeClock(project, dagId);
   // Registration makes the Schedule just after the scheduler, and then wakes it.
   if (!clock?.ours) return true;

@@ -9,6 +9,7 @@ import { Ledger } from './ledger.js';
 /** Runs beyond this are forgotten, newest date first, and ask again later. It keeps the state small. */
 const MAX_WAITING = 1_000;
 const MAX_OWN_TICKS = 50;
+const OWN_TICKS_MS = 60_000;
 /** The Schedule's catch-up window, and time for a busy server to start a tick that it has let through. */
 export const CATCHUP_WINDOW_MS = 10_000;
 const LATE_TICK_MS = CATCHUP_WINDOW_MS + 5_000;
@@ -55,11 +56,9 @@ export class SchedulerBooks {
 
   async apply(message: SchedulerMessage): Promise<void> {
     const { state } = this;
-    if ('pausedAt' in message && message.pausedAt !== undefined) {
-      state.clock = { paused: true, since: message.pausedAt, readAt: this.now };
-    }
     switch (message.kind) {
       case 'define':
+        if (message.pausedAt !== undefined) this.noteSwitch(true, message.pausedAt);
         state.definition = message.definition;
         state.maxActiveRuns = message.definition?.maxActiveRuns;
         this.cachedGrid = undefined;
@@ -67,7 +66,13 @@ export class SchedulerBooks {
         else if (state.hold?.reason === 'airflow' && !state.definition?.schedule.catchup) delete state.hold;
         return;
       case 'wake':
-        return this.expectTicks(message.ownTicks);
+        if (state.clock) state.clock.readAt = 0;
+        return;
+      case 'paused':
+        return this.noteSwitch(true, message.at);
+      case 'unpaused':
+        this.noteSwitch(false, message.at);
+        return this.expectTicks(message.ownTicks, message.at + OWN_TICKS_MS);
       case 'tick':
         return this.readTick(message);
       case 'resume':
@@ -144,16 +149,22 @@ export class SchedulerBooks {
     this.state.waiting = this.state.waiting.filter((run) => run.workflowId !== workflowId);
   }
 
+  /** A message may be old, so it can stop runs on its word, but not start them. */
+  private noteSwitch(paused: boolean, at: number): void {
+    const { clock } = this.state;
+    this.state.clock = { paused, since: clock?.paused === paused ? clock.since : at, readAt: paused ? this.now : 0 };
+  }
+
   /** Ticks of an earlier request may still be on their way. */
-  private expectTicks(expected: SchedulerState['ownTicks']): void {
-    if (!expected) return;
-    const times = [...(this.state.ownTicks?.times ?? []), ...expected.times].slice(-MAX_OWN_TICKS);
-    this.state.ownTicks = { times, until: expected.until };
+  private expectTicks(expected: number[], until: number): void {
+    const times = [...(this.state.ownTicks?.times ?? []), ...expected].slice(-MAX_OWN_TICKS);
+    this.state.ownTicks = { times, until };
   }
 
   /** An ordinary tick only wakes the scheduler. One from a backfill of the Schedule also asks for its own date. */
   private readTick({ at, startedAt, paused }: Extract<SchedulerMessage, { kind: 'tick' }>): void {
     const { ownTicks, clock } = this.state;
+    if (!paused && clock?.paused) this.noteSwitch(false, startedAt);
     if (ownTicks && startedAt <= ownTicks.until && ownTicks.times.includes(at)) {
       ownTicks.times.splice(ownTicks.times.indexOf(at), 1);
       return;

@@ -4,7 +4,6 @@ import type { SchedulerBooks } from './books.js';
 import { tellScheduler } from './mailbox.js';
 
 const REQUESTED_SLOTS = 10;
-const OWN_TICKS_MS = 60_000;
 
 /**
  * Wakes a DAG that has just been unpaused, and backfills its Schedule over the newest missed slots, so that catch-up
@@ -19,7 +18,7 @@ export async function beginCatchUp(project: Project, books: SchedulerBooks): Pro
     if (!books.grid?.allows(slot) || times.push(nextWholeSecond(slot.end)) === count) break;
     slot = books.grid.preceding(slot);
   }
-  await tellScheduler(project, dagId, { kind: 'wake', ownTicks: { times, until: Date.now() + OWN_TICKS_MS } });
+  await tellScheduler(project, dagId, { kind: 'unpaused', at: Date.now(), ownTicks: times });
   if (times.length === 0) return;
   const range = { start: new Date(Math.min(...times)), end: new Date(Math.max(...times)) };
   await project.temporal.schedule.getHandle(dagId).backfill({ ...range, overlap: 'ALLOW_ALL' });

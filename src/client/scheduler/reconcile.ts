@@ -99,8 +99,10 @@ export async function reconcile(
     const state = { paused, note: hold ? holdNote(hold) : undefined };
     await schedule.create({ ...wanted, scheduleId: dagId, state, memo: { dagtide: project.settings.taskQueue } });
     if (paused) return;
-    await books.apply(message);
-    await beginCatchUp(project, books);
+    const fresh = await booksOf(project, { ...recovered, inbox: [...recovered.inbox, message] });
+    // With nothing due, the scheduler has not yet looked for its Schedule, and its timer is set.
+    const isDue = (fresh.nextSlot(fresh.state.watermark)?.end ?? Infinity) <= fresh.now;
+    if (isDue || definition.schedule.assets !== undefined) await beginCatchUp(project, fresh);
   };
   return { definition, repairs, notes, apply };
 }
