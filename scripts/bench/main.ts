@@ -16,6 +16,7 @@ const trials = Number(values.trials);
 const PARTS: Record<string, () => Promise<void>> = {
   shapes: async () =>
     (await import('./shapes.js')).benchShapes({ peers, python: peers || wanted.includes('python'), trials }),
+  scheduling: async () => (await import('./scheduling.js')).benchScheduling(),
   wide: async () => (await import('./wide.js')).benchWide(values.case),
 };
 const wanted = positionals.length > 0 ? positionals : peers ? ['shapes'] : [...Object.keys(PARTS), 'python'];
