@@ -83,9 +83,10 @@ async function launch(program: string, { settings, ui, persistent, ...options }:
 }
 
 function databaseArguments(home: string): string[] {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const folder = join(home, 'temporal');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const pragmas = ['journal_mode=WAL', 'synchronous=FULL'];
-  return ['--db-filename', join(home, 'temporal.db'), ...pragmas.flatMap((pragma) => ['--sqlite-pragma', pragma])];
+  return ['--db-filename', join(folder, 'temporal.db'), ...pragmas.flatMap((pragma) => ['--sqlite-pragma', pragma])];
 }
 
 function spawnServer(program: string, args: string[], persistent: boolean): Pick<Server, 'pid' | 'exited' | 'stop'> {

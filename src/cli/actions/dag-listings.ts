@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { DagSummary } from '../../client/dag-status.js';
+import { readPausedDags } from '../../client/paused-dags.js';
+import type { Registry, RegistryEntry } from '../../client/registry.js';
 import type { DagDescription, LoadError } from '../../spec/dag-description.js';
 import { DagtideError } from '../../spec/errors.js';
 import { markFailed } from '../exit.js';
@@ -11,14 +12,15 @@ import type { Columns } from '../table.js';
 import { counted, print, say } from '../terminal.js';
 import { dotGraph, saveGraph } from '../views/dot-graph.js';
 
-/** Only a server knows whether a DAG is paused, and what it runs next. */
-type DagRow = Omit<DagSummary, 'paused' | 'scheduled' | 'outlets'> & Partial<DagSummary>;
+type DagRow = Omit<RegistryEntry, 'outlets' | 'definition' | 'digest' | 'sourceDigest' | 'unsettled'> & {
+  /** Only a server knows. */
+  paused?: boolean;
+};
 
 const DAG_COLUMNS: Columns<DagRow> = {
   dag_id: (row) => row.dagId,
   schedule: (row) => row.schedule,
   is_paused: (row) => row.paused,
-  next_run: (row) => (row.paused ? undefined : row.nextRun?.runAfter),
   tasks: (row) => row.taskCount,
   owners: (row) => row.owners,
   tags: (row) => row.tags,
@@ -27,7 +29,7 @@ const DAG_COLUMNS: Columns<DagRow> = {
   language: (row) => row.language,
 };
 const FILE_COLUMNS = ['dag_id', 'schedule', 'tasks', 'owners', 'tags', 'fileloc'];
-const SERVER_COLUMNS = ['dag_id', 'schedule', 'is_paused', 'next_run', 'owners', 'tags', 'fileloc'];
+const SERVER_COLUMNS = ['dag_id', 'schedule', 'is_paused', 'owners', 'tags', 'fileloc'];
 
 export async function list(command: Command, options: { output: OutputFormat; columns?: string[] }): Promise<void> {
   const unknown = options.columns?.find((name) => !Object.hasOwn(DAG_COLUMNS, name));
@@ -38,14 +40,7 @@ export async function list(command: Command, options: { output: OutputFormat; co
     );
 
   const registry = await currentRegistry(command);
-  const { rows, errors } = registry
-    ? {
-        rows: await withProject(command, async (project) =>
-          (await import('../../client/dag-status.js')).listDags(project),
-        ),
-        errors: registry.errors,
-      }
-    : await readFolder(command);
+  const { rows, errors } = await (registry ? readRegistered(command, registry) : readFolder(command));
   const names = options.columns ?? (registry ? SERVER_COLUMNS : FILE_COLUMNS);
   const columns = Object.fromEntries(names.map((name) => [name, DAG_COLUMNS[name]!]));
   const present = rows.filter((row) => !row.missing);
@@ -119,6 +114,21 @@ function taskRows({ spec, tasks }: DagDescription): TaskRow[] {
     retries: retry?.retries ?? 0,
     mapped: expand !== undefined,
   }));
+}
+
+async function readRegistered(command: Command, registry: Registry): Promise<{ rows: DagRow[]; errors: LoadError[] }> {
+  const paused = await withProject(command, (project) => readPausedDags(project, registry));
+  const rows = registry.dags.map(
+    ({
+      outlets: _outlets,
+      definition: _definition,
+      digest: _digest,
+      sourceDigest: _source,
+      unsettled: _unsettled,
+      ...summary
+    }) => ({ ...summary, paused: paused.has(summary.dagId) }),
+  );
+  return { rows, errors: registry.errors };
 }
 
 function readFolder(command: Command): Promise<{ rows: DagRow[]; errors: LoadError[] }> {

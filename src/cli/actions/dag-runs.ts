@@ -1,7 +1,7 @@
 import { locateRun } from '../../client/locate-run.js';
 import type { Project } from '../../client/project.js';
 import { waitForRun } from '../../client/read-run.js';
-import { requireRegistered } from '../../client/registry.js';
+import { readRegistry, requireRegistered } from '../../client/registry.js';
 import { dateInDagZone, resolveRunId } from '../../client/resolve-run.js';
 import { listRuns, summaryOf } from '../../client/runs.js';
 import { triggerRun } from '../../client/trigger.js';
@@ -63,7 +63,7 @@ export async function list(project: Project, dagId: string | undefined, flags: L
   const found = await listRuns(project, dagId, { state: flags.state, from, to, limit: flags.limit });
   // A mistyped id should not pass for a DAG that has never run.
   if (dagId !== undefined && found.length === 0 && (await listRuns(project, dagId, { limit: 1 })).length === 0) {
-    await requireRegistered(project, dagId);
+    if ((await readRegistry(project)).dags.length > 0) await requireRegistered(project, dagId);
   }
   await printRows(
     flags.output,

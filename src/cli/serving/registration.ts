@@ -62,8 +62,11 @@ function printChanges(changes: RegisteredChange[], shown: Set<string>): Set<stri
     if (action === 'unchanged' && details.length === 0) return [];
     const line = `DAG ${dagId}: ${action}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
     if (['unchanged', 'kept', 'missing', 'failed'].includes(action)) lasting.add(line);
-    return shown.has(line) ? [] : [{ line, isRoutine: details.length === 0 }];
+    return shown.has(line) ? [] : [{ line, hasFailed: action === 'failed' }];
   });
-  for (const { line, isRoutine } of lines) if (!isRoutine || lines.length <= LISTED_CHANGES) print(line);
+  const listed = lines.length <= LISTED_CHANGES ? lines : lines.filter(({ hasFailed }) => hasFailed);
+  for (const { line } of listed) print(line);
+  if (listed.length < lines.length)
+    print(`${counted(lines.length, 'DAG')} changed. \`dagtide dags list\` shows which are paused.`);
   return lasting;
 }
