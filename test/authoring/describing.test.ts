@@ -15,9 +15,11 @@ const all = (ids: string) => [...ids].map((id) => empty(id));
 
 test('options at their default are left out, and no command or argument is in the description', () => {
   const described = descriptionOf(() => {
-    task('a', (_: string) => 1, { retries: 0, triggerRule: 'all_success', queue: 'default', inline: false })('hunter2');
+    task('a', (_value: string) => 1, { retries: 0, triggerRule: 'all_success', queue: 'default', inline: false })(
+      'hunter2',
+    );
     bash('b', sh`login ${'hunter2'}`, { env: { KEY: 'hunter2' } });
-    task('c', (_: string) => 1).expand(['hunter2']);
+    task('c', (_value: string) => 1).expand(['hunter2']);
   });
   expect(described.spec).toStrictEqual({
     version: 1,
@@ -35,7 +37,7 @@ test('options at their default are left out, and no command or argument is in th
 test('every option reaches the description', () => {
   const { spec, schedule, tasks, ...rest } = descriptionOf(
     () =>
-      task('t', (_: number) => 1, {
+      task('t', (_value: number) => 1, {
         retries: 2,
         retryDelay: '1h 30m',
         retryExponentialBackoff: true,
@@ -160,7 +162,7 @@ test('only whole arguments are inputs, and a mapped field is a list of its own',
   const { use } = tasksOf(() => {
     const [a, b] = [operator('a', () => ({ files: ['f'], n: 1 })), operator('b', () => [1])];
     const whole = operator('whole', () => 1);
-    task('use', (..._: unknown[]) => 1)
+    task('use', (..._values: unknown[]) => 1)
       .partial({ deep: [whole, whole] })
       .expand(zip(a.get('files'), concat(b, [1, 2])));
   });

@@ -163,7 +163,12 @@ describe('bash', () => {
     expect(await cluster.log(run, 'devices')).toBe('one\ntwo\nthree\nthree\n');
     expect(await cluster.log(run, 'fresh')).toMatch(/^ *0\n/);
     expect(existsSync(results.fresh as string)).toBe(false);
-    expect(results).toMatchObject({ beside: 'commands.ts', no_stdin: 'read nothing', env: 'a  b|1|unset' });
+    expect(results).toMatchObject({
+      beside: 'commands.ts',
+      own_descriptor: 'kept',
+      no_stdin: 'read nothing',
+      env: 'a  b|1|unset',
+    });
     expect(Number(results.long)).toBe(3_000_000);
     expect(statesOf(run)).toMatchObject({ own_skip: 'skipped', no_skip: 'failed' });
     expect(errorsOf(run)).toMatchObject({
@@ -203,8 +208,8 @@ describe('waiting', () => {
         slow: 'up_for_reschedule',
       }),
     );
-    const { tasks } = await readSnapshot(cluster.project, 'waits', runId);
-    const [{ start, end }] = tasks[0]!.instances[0]!.history!;
+    const { tasks, start } = await readSnapshot(cluster.project, 'waits', runId);
+    const [{ end }] = tasks[0]!.instances[0]!.history!;
     expect(end! - start).toBeGreaterThanOrEqual(300);
     expect(tasks[3]!.instances[0]!.wait!.until).toBe(Date.parse('2090-06-02T06:30:00+09:00'));
     await handleOf('waits', runId).terminate();

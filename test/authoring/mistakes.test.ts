@@ -166,7 +166,7 @@ test('tasks and edges belong to the body of one DAG', async () => {
   expect(() => empty('a')).toThrow(/Task "a" is outside any DAG/);
   expect(() => stranger.before([])).toThrow(/outside any DAG/);
   expect(() => dag('second', () => empty('b').after(stranger))).toThrow(/belongs to DAG "first".*externalTask/);
-  expect(() => dag('third', async () => empty(await 'a'))).toThrow(/cannot be async/);
+  expect(() => dag('third', async () => empty(await Promise.resolve('a')))).toThrow(/cannot be async/);
   expect(() => dag('fourth', { params: { l: [1] } }, ({ params }) => task('a', none).expand(params.l))).toThrow(
     /Pass it through a task/,
   );
@@ -176,7 +176,7 @@ test("a mistake in one DAG leaves the file's others, and loads side by side stay
   const [file, other] = await Promise.all([
     collectDags(async () => {
       dag('good', none);
-      await null;
+      await Promise.resolve();
       dag('bad', () => (undefined as any).field);
       dag('good', none);
       dag('late', none);

@@ -1,14 +1,15 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { Client } from 'pg';
 import { SMTPServer } from 'smtp-server';
+import { type Postgres, startPostgres } from '../../scripts/postgres.js';
 import { setVariable } from '../../src/store/variables.js';
 import { type Cluster, startCluster, statesOf } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
-import { postgresFolder, startPostgres } from './postgres.js';
 import { errorsOf, holding, resultsOf } from './run-views.js';
 
 const SECRETS = { password: "p@ss w'rd/1", apiKey: 'key-5f1c2', token: "tok'en-9a7b3" };
@@ -116,16 +117,29 @@ describe('http', () => {
   });
 });
 
-(postgresFolder ? describe : describe.skip)('sql, which needs PostgreSQL installed', () => {
-  let postgres: Awaited<ReturnType<typeof startPostgres>>;
+describe('sql', () => {
+  let postgres: Postgres;
+  let admin: Client;
   let run;
+  const rows = async (query: string) => (await admin.query(query)).rows;
   beforeAll(async () => {
-    postgres = await startPostgres(SECRETS.password);
-    process.env.AIRFLOW_CONN_DB = postgres.uri;
-    process.env.AIRFLOW_CONN_DB_WRONG = postgres.uri.replace('tester:', 'tester:wrong');
+    postgres = await startPostgres();
+    admin = new Client(postgres.url);
+    await admin.connect();
+    // From here on the server asks for a password.
+    await rows(`alter role postgres password ${admin.escapeLiteral(SECRETS.password)}`);
+    writeFileSync((await rows('show hba_file'))[0].hba_file, 'host all all 127.0.0.1/32 scram-sha-256\n');
+    await rows('select pg_reload_conf()');
+    const uriWith = (password: string) =>
+      `${postgres.url.replace('@', `:${encodeURIComponent(password)}@`)}?options=-ctimezone%3DUTC`;
+    process.env.AIRFLOW_CONN_DB = uriWith(SECRETS.password);
+    process.env.AIRFLOW_CONN_DB_WRONG = uriWith('not-the-one');
     run = await cluster.run('queries', { logicalDate: '2026-01-31' });
   });
-  afterAll(() => postgres.close());
+  afterAll(async () => {
+    await admin.end();
+    await postgres.stop();
+  });
 
   test('values are bound, and rows arrive unchanged', () => {
     expect(resultsOf(run)).toMatchObject({
@@ -150,7 +164,7 @@ describe('http', () => {
 
   test('a task that fails commits nothing', async () => {
     expect(statesOf(run).autocommit).toBe('success');
-    expect(await postgres.rows('select n from kept')).toEqual([{ n: 3 }]);
+    expect(await rows('select n from kept')).toEqual([{ n: 3 }]);
     expect(errorsOf(run)).toMatchObject({
       rolled_back: holding('division by zero (22012)'),
       repeated: holding('two columns of one name'),
@@ -164,7 +178,7 @@ describe('http', () => {
   test('a timeout ends the query on the server too', async () => {
     expect((await cluster.run('slow_query')).state).toBe('failed');
     const sleeping = "select pid from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'";
-    await eventually(async () => expect(await postgres.rows(sleeping)).toEqual([]), 10_000);
+    await eventually(async () => expect(await rows(sleeping)).toEqual([]), 10_000);
   });
 });
 

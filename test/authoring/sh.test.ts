@@ -31,6 +31,12 @@ END
   );
 });
 
+test('a dollar sign or backslash just before a value is literal', () => {
+  expect(run(sh`printf '<%s>' $${1} "$${2}" '$${3}' $'$${4}' "\\$${5}" a\\${6} "a\\${7}" "a\\\\${8}" $'a\\${9}'`)).toBe(
+    '<$1><$2><$3><$4><$5><a\\6><a\\7><a\\8><a\\9>',
+  );
+});
+
 test('lists, dates, objects and other commands', () => {
   const flags = [sh`-x ${'a b'}`, sh`-y`];
   expect(run(sh`printf '<%s>' ${['a b', 1]} ${[]} ${''} ${new Date(0)} ${{ k: [true] }} ${2n} ${flags}`)).toBe(

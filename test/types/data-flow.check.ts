@@ -25,7 +25,7 @@ gives<string | undefined>()(extract().get('order').get('note'), true);
 gives<number | null>()(extract().get('order').get('parent').get('id'), true);
 gives<null>()(task('log', () => console.log())(), true);
 gives<string>()(bash('b', 'true'), true);
-task('nested', (_: { total: number; all: number[] }) => {})({ total: double(1), all: [double(2), 3] });
+task('nested', (_value: { total: number; all: number[] }) => {})({ total: double(1), all: [double(2), 3] });
 // @ts-expect-error a wrong argument type
 double('2');
 // @ts-expect-error a task that gives the wrong type
@@ -39,7 +39,7 @@ double();
 // @ts-expect-error a value that may be missing
 label(extract().get('order').get('note'), 1);
 // @ts-expect-error a wrong type deep inside an argument
-task('nested', (_: { total: number }) => {})({ total: bash('b', 'true') });
+task('nested', (_value: { total: number }) => {})({ total: bash('b', 'true') });
 // @ts-expect-error a handle is not its value
 double(1).toFixed();
 

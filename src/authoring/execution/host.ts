@@ -7,6 +7,8 @@ export interface ExecutionHost {
   tell: <Name extends RequestName>(name: Name, argument: Requests[Name][0]) => void;
   log(chunk: string | Buffer): void | Promise<void>;
   signal: AbortSignal;
+  /** A folder that someone removes even if this process is killed. Default the system's, where nobody does. */
+  tempFolder?: string;
 }
 
 /** For a line whose writer cannot wait. A log that cannot be written is the host's to report. */

@@ -62,6 +62,7 @@ async function runCommand(attempt: Attempt, written: Expression, options: Option
     code: String(command),
     env: await environment(attempt, options),
     cwd,
+    tempFolder: host.tempFolder,
     signal: host.signal,
     onOutput(chunk) {
       lastLine.add(chunk);

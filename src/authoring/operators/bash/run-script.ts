@@ -1,9 +1,10 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { type ChildProcessByStdio, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdtempSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { DagtideError } from '../../../spec/errors.js';
 
 export interface Script {
@@ -11,6 +12,8 @@ export interface Script {
   env: NodeJS.ProcessEnv;
   /** Default a fresh folder, removed afterwards. */
   cwd?: string;
+  /** Where that folder goes. Default the system's. */
+  tempFolder?: string;
   signal: AbortSignal;
   /** The next chunk is not read until this settles. */
   onOutput(chunk: Buffer): void | Promise<void>;
@@ -20,22 +23,14 @@ export interface Script {
  * Node gives a child sockets, on which `> /dev/stdout` fails, so `cat` stands between as a real pipe. The second
  * `exec` makes bash forget that `cat`, which a bare `wait` in the script would otherwise wait for.
  */
-const LAUNCH = 'exec "$BASH" -o pipefail "$0" > >(command -p cat) 2>&1';
+const LAUNCH = 'exec "$BASH" -o pipefail /dev/fd/3 > >(command -p cat) 2>&1';
 
 /** Gives the exit code, or the name of the signal that ended it. */
-export async function runScript({ code, env, cwd, signal, onOutput }: Script): Promise<number | string> {
+export async function runScript({ code, env, cwd, tempFolder, signal, onOutput }: Script): Promise<number | string> {
   signal.throwIfAborted();
-  const folder = mkdtempSync(join(tmpdir(), 'dagtide-'));
+  const folder = mkdtempSync(join(tempFolder ?? tmpdir(), 'dagtide-'));
   try {
-    // In a file, the command has no size limit and does not show in the list of processes.
-    const file = join(folder, 'command');
-    writeFileSync(file, code);
-    if (cwd === undefined) mkdirSync(join(folder, 'work'));
-    const child = spawn(findBash(), ['-c', LAUNCH, file], {
-      cwd: cwd ?? join(folder, 'work'),
-      env,
-      stdio: ['ignore', 'pipe', 'ignore'],
-    });
+    const child = start(code, env, cwd ?? folder, join(folder, 'command'));
     const stop = (): void => {
       if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
       child.stdout.destroy();
@@ -57,6 +52,23 @@ export async function runScript({ code, env, cwd, signal, onOutput }: Script): P
   } finally {
     // What the command left that cannot be removed is no reason to fail it.
     await rm(folder, { recursive: true, force: true }).catch(() => {});
+  }
+}
+
+type Child = ChildProcessByStdio<null, Readable, null>;
+
+/**
+ * The command goes in an open file that has no name. So it has no size limit, does not show in the list of processes,
+ * and leaves no secret on the disk if this process is killed.
+ */
+function start(code: string, env: NodeJS.ProcessEnv, cwd: string, file: string): Child {
+  writeFileSync(file, code);
+  const script = openSync(file, 'r');
+  try {
+    unlinkSync(file);
+    return spawn(findBash(), ['-c', LAUNCH], { cwd, env, stdio: ['ignore', 'pipe', 'ignore', script] }) as Child;
+  } finally {
+    closeSync(script);
   }
 }
 

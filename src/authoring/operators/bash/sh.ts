@@ -26,22 +26,32 @@ export class Shell implements Fragment, Deferred<Shell> {
    * expansion as code, so a value stays text whatever quotes were written round it.
    */
   toString(): string {
+    if (this.values.length === 0) return this.code;
     const assignments: string[] = [];
     const quotings = quotingAtSlots(this.code);
-    const [first = '', ...rest] = this.code.split(SLOT);
-    const pieces = rest.map((after, index) => {
+    const pieces = this.code.split(SLOT).map((before, index) => {
+      const quoting = quotings[index];
+      if (!quoting) return before;
       const value = this.values[index];
       const words = (Array.isArray(value) ? value : [value]).map((word) => wordOf(word, index));
       const expansions = words.map((word) => {
         const variable = `__dagtide_${assignments.length}`;
         assignments.push(`${variable}=$'${word.replace(/[\\']/g, '\\$&').replaceAll('\n', '\\n')}'; `);
-        return expansionOf(variable, word, quotings[index] ?? 'none', index);
+        return expansionOf(variable, word, quoting, index);
       });
-      return expansions.join(' ') + after;
+      return withLiteralEnd(before, quoting) + expansions.join(' ');
     });
     // All on the first line, so that bash's messages keep the command's own line numbers.
-    return assignments.join('') + first + pieces.join('');
+    return assignments.join('') + pieces.join('');
   }
+}
+
+/** A lone backslash or dollar sign just before a value would swallow the start of its expansion. */
+function withLiteralEnd(code: string, quoting: Quoting): string {
+  if (quoting === 'single') return code;
+  return code.replace(/\\.|\$\$|[\\$]$/gs, (token) =>
+    token.length === 2 || (token === '$' && quoting === 'ansi') ? token : `\\${token}`,
+  );
 }
 
 function wordOf(value: unknown, index: number): string {

@@ -7,6 +7,7 @@ dag('commands', () => {
   bash('relative', './commands.ts');
   bash('no_folder', 'true', { cwd: 'nowhere' });
   bash('long', () => sh`printf %s ${'x'.repeat(3_000_000)} | wc -c`);
+  bash('own_descriptor', 'exec 3>/dev/null\necho lost >&3\nexec 3>&-\necho kept');
   bash('no_stdin', 'cat; echo read nothing');
   bash('own_skip', 'exit 3', { skipOnExitCode: [3, 4] });
   bash('no_skip', 'exit 99', { skipOnExitCode: null });

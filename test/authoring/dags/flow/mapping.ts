@@ -21,7 +21,7 @@ dag('mapping', () => {
   named('again').expand(plus10);
   named('whole')(zip(plus10, files).map(([n, file]) => `${file}${n}`));
   task('sum', (values: number[]) => values.reduce((sum, value) => sum + value))(plus10);
-  task('index', (_: string) => context().ti.mapIndex).expand(files);
+  task('index', (_file: string) => context().ti.mapIndex).expand(files);
 });
 
 dag('unmappable', () => {
