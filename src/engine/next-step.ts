@@ -37,6 +37,8 @@ export function applyOutcome(instance: Instance, outcome: TaskOutcome, run: RunI
 
   if (result.kind === 'wait') {
     record.wait = { ...result.wait, count: (record.wait?.count ?? 0) + 1 };
+    // An answer is used once. Kept, it would end the next wait at once, again and again.
+    record.approval = undefined;
     record.state = result.wait.state;
     record.dueAt = result.wait.until;
     return {};

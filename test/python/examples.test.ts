@@ -59,7 +59,7 @@ test.each(FILES)('%s', async (file) => {
 test('example_inlet_event_extra.py reads the events that example_outlet_event_extra.py made', async () => {
   await outcomes.get('example_outlet_event_extra.py');
   const run = await cluster.run('read_asset_event_from_classic');
-  expect(Object.values(run.xcoms)).toEqual([{ return_value: 'bye' }]);
+  expect(Object.values(run.xcoms)).toEqual([{ return_value: '{"hi": "bye"}' }]);
   expect(await outcomeOf('read_asset_event')).toEqual(['read_asset_event', 'success', []]);
 });
 
@@ -70,7 +70,7 @@ test('the parent in example_external_task_marker_dag.py', async () => {
 test.each([
   ['asset_alias_example_alias_producer', 'asset_alias_example_alias_consumer'],
   ['asset_alias_example_alias_producer', 'asset_s3_bucket_consumer'],
-  ['asset1_producer', 'asset2_producer'],
+  ['asset1_producer', 'consumes_asset_decorator'],
 ])('an event of %s starts %s', async (producer, consumer) => {
   await unpauseDag(cluster.project, consumer);
   await cluster.run(producer);

@@ -145,5 +145,6 @@ test('an Airflow 2 file gets its old names, arguments and answers', async () => 
     pulls: ['default', [1], ['pulls'], 'fallback'],
   });
   expect(statesOf(run)).toMatchObject({ passed: 'skipped', near: 'skipped', far: 'skipped' });
-  expect(await listRuns(cluster.project, 'child')).toMatchObject([{ logicalDate: '2020-03-04T00:00:00.000Z' }]);
+  const child = await cluster.finish('child', run.xcoms.trigger.trigger_run_id);
+  expect(child.logicalDate).toBe('2020-03-04T00:00:00.000Z');
 });

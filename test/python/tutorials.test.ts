@@ -57,5 +57,7 @@ describe.each([2, 3])('the four example DAGs, as Airflow %i spells them', (versi
     const reversed = await cluster.run('xcom_demo_reversed');
     expect(statesOf(reversed)).toEqual({ say_hello: 'success', send_name: 'success' });
     expect(returnsOf(reversed)).toEqual({ say_hello: 'Hello None' });
+    // Airflow 2's form names no task.
+    if (version === 3) expect(await cluster.log(reversed, 'say_hello')).toContain('"send_name" is not upstream');
   });
 });

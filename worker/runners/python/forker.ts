@@ -19,6 +19,7 @@ export class Forker {
   private readonly waiting: { resolve(runner: RunnerProcess): void; reject(error: unknown): void }[] = [];
   private readonly endings = new Map<number, { how: Promise<string>; settle(how: string): void }>();
   private ordered = 0;
+  private busy = 0;
 
   constructor(private readonly control: Socket) {
     onLines(control, (line) => {
@@ -31,13 +32,22 @@ export class Forker {
 
   take(): Promise<RunnerProcess> {
     if (!this.isOpen) return Promise.reject(new ServerGone());
+    this.busy++;
     const ready = this.spare.shift();
     const runner = ready ?? new Promise<RunnerProcess>((resolve, reject) => this.waiting.push({ resolve, reject }));
     while (this.ordered + this.spare.length <= this.waiting.length) {
+      // Warming shortens a chain of tasks, and would only add to the work of many at once.
+      const warm = this.ordered === this.waiting.length && this.busy <= 1;
       this.ordered++;
-      this.control.write('{}\n');
+      this.control.write(`${JSON.stringify({ warm })}\n`);
     }
     return Promise.resolve(runner);
+  }
+
+  /** For each runner that `take` gave. */
+  release(runner: RunnerProcess): void {
+    this.busy--;
+    discard(runner);
   }
 
   /** Later runners start with these modules loaded. */
@@ -88,7 +98,7 @@ export class Forker {
 }
 
 /** A runner that is waiting for a job ends when its socket closes. */
-export function discard(...runners: RunnerProcess[]): void {
+function discard(...runners: RunnerProcess[]): void {
   for (const { messages, output } of runners) {
     messages.destroy();
     output.destroy();

@@ -4,7 +4,7 @@ import { killTree } from '../process-tree.js';
 import type { JobHost, RunnerProcess, RunnerSource } from '../runner.js';
 import { supervise } from '../supervise.js';
 import { ForkServer } from './fork-server.js';
-import { discard, ServerGone } from './forker.js';
+import { ServerGone } from './forker.js';
 
 /** Enough for an operator's on_kill to cancel a remote job. */
 const KILL_GRACE_MS = 5000;
@@ -16,6 +16,11 @@ const SERVERS_PER_JOB = 3;
  * that does not, so it comes this much later, beside the time that loading the file took.
  */
 const TIMEOUT_SLACK_MS = 2000;
+
+interface Taken {
+  runner: RunnerProcess;
+  release(): void;
+}
 
 /** Runs each job in a process of its own, forked from a server that is started when first needed and if it dies. */
 export class PythonRunners {
@@ -32,11 +37,11 @@ export class PythonRunners {
     const { path, build } = job.file;
     const name = this.settings.pythonPreload && job.kind !== 'parse' ? `${path} ${build}` : undefined;
     const preloads = name !== undefined && !this.server?.preloaded(name) && !this.preloading.has(name);
-    let runner: RunnerProcess | undefined;
+    let taken: Taken | undefined;
     let start = 0;
     const source: RunnerSource = {
-      acquire: async (signal) => (runner = await this.acquire(name, signal)),
-      release: (used) => discard(used),
+      acquire: async (signal) => (taken = await this.acquire(name, signal)).runner,
+      release: () => taken?.release(),
       killGraceMs: KILL_GRACE_MS,
     };
     const onStart = (): void => {
@@ -49,7 +54,7 @@ export class PythonRunners {
       if (job.kind === 'parse') this.loadTimes.set(path, Date.now() - start);
       // What a task that timed out has started must be gone before its retry.
       if ('error' in result && result.error.startsWith('AirflowTaskTimeout'))
-        await killTree(runner!.pid, KILL_GRACE_MS);
+        await killTree(taken!.runner.pid, KILL_GRACE_MS);
       return result;
     } finally {
       if (preloads) this.preloading.delete(name);
@@ -68,25 +73,27 @@ export class PythonRunners {
     await this.server?.close();
   }
 
-  private acquire(preloaded: string | undefined, signal: AbortSignal): Promise<RunnerProcess> {
+  private acquire(preloaded: string | undefined, signal: AbortSignal): Promise<Taken> {
     signal.throwIfAborted();
     const taking = this.take(preloaded);
     return new Promise((resolve, reject) => {
       const abort = (): void => {
         reject(signal.reason);
-        taking.then(discard, ignore);
+        taking.then(({ release }) => release(), ignore);
       };
       signal.addEventListener('abort', abort);
       void taking.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
     });
   }
 
-  private async take(preloaded: string | undefined): Promise<RunnerProcess> {
+  private async take(preloaded: string | undefined): Promise<Taken> {
     for (let attempt = 1; attempt <= SERVERS_PER_JOB && !this.isClosed; attempt++) {
       const server = this.currentServer();
       const first = await server.ready;
       try {
-        return await ((preloaded !== undefined && server.preloaded(preloaded)) || first).take();
+        const forker = (preloaded !== undefined && server.preloaded(preloaded)) || first;
+        const runner = await forker.take();
+        return { runner, release: () => forker.release(runner) };
       } catch (error) {
         if (!(error instanceof ServerGone)) throw error;
         if (!first.isOpen) await server.close();

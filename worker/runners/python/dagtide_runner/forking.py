@@ -13,14 +13,22 @@ import socket
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from .channel import Channel
 
-Job = Callable[[Channel], None]
+
+@dataclass
+class Child:
+    """What a forked child does."""
+
+    serve_job: Callable[[Channel], None]
+    #: Takes its own copy of the memory that a job will write to, while there is time.
+    warm_up: Callable[[], None]
 
 
-def serve(folder: str, name: str, job: Job) -> NoReturn:
+def serve(folder: str, name: str, child: Child) -> NoReturn:
     """Obeys the worker until its socket closes, which it does however the worker ends. The first server has no name."""
     wakeup, alarm = socket.socketpair()
     alarm.setblocking(False)
@@ -47,28 +55,28 @@ def serve(folder: str, name: str, job: Job) -> NoReturn:
                 if "import" in command:
                     import_ahead(command["import"])
                 else:
-                    fork(folder, name, next(fifos), job, inherited=[control, wakeup, alarm])
+                    fork(folder, name, next(fifos), child, command["warm"], inherited=[control, wakeup, alarm])
     if not name:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
 
-def serve_apart(folder: str, name: str, job: Job, channel: Channel) -> None:
+def serve_apart(folder: str, name: str, child: Child, channel: Channel) -> None:
     """Leaves behind a fork server with this process's state, outside the process tree of the job at hand."""
-    if child := os.fork():
-        os.waitpid(child, 0)
+    if pid := os.fork():
+        os.waitpid(pid, 0)
         return
     try:
         os.setsid()
         if os.fork() == 0:
             channel.close()
             redirect_output(os.open(os.devnull, os.O_WRONLY))
-            serve(folder, name, job)
+            serve(folder, name, child)
     finally:
         os._exit(0)
 
 
-def fork(folder: str, server: str, fifo: str, job: Job, inherited: list[socket.socket]) -> None:
+def fork(folder: str, server: str, fifo: str, child: Child, warm: bool, inherited: list[socket.socket]) -> None:
     # A pipe, because a task's `> /dev/stdout` fails on a socket.
     path = os.path.join(folder, fifo)
     os.mkfifo(path, 0o600)
@@ -87,11 +95,14 @@ def fork(folder: str, server: str, fifo: str, job: Job, inherited: list[socket.s
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             for each in inherited:
                 each.close()
+            if warm:
+                redirect_output(os.open(os.devnull, os.O_WRONLY))
+                child.warm_up()
             redirect_output(output)
             # Python reseeds its own generator in a fork, but NumPy would repeat its numbers in every task.
             if numpy_random := sys.modules.get("numpy.random"):
                 numpy_random.seed()
-            job(Channel(messages, on_first_message=lambda: os.close(placeholder)))
+            child.serve_job(Channel(messages, on_first_message=lambda: os.close(placeholder)))
             os._exit(0)
         except BaseException:
             traceback.print_exc()

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import os
 import sys
 
@@ -11,6 +12,7 @@ from . import forking, loading
 from .channel import Channel, Json
 from .describing.load_errors import explain
 from .describing.parse import parse
+from .rehearsal import rehearse_briefly
 from .running.attempt import run_attempt
 from .running.callbacks import run_callbacks
 from .running.supervisor import Supervisor
@@ -58,5 +60,6 @@ def load_for(job: Json, channel: Channel) -> loading.LoadedFile:
         with _airflow_parsing_context_manager(dag_id=job["run"]["dagId"], task_id=job.get("taskId")):
             return loading.load(job["file"])
     loaded = loading.load(job["file"])
-    forking.serve_apart(loading.folders.private, job["preloadAs"], lambda child: serve_job(child, loaded), channel)
+    child = forking.Child(functools.partial(serve_job, preloaded=loaded), rehearse_briefly)
+    forking.serve_apart(loading.folders.private, job["preloadAs"], child, channel)
     return loaded

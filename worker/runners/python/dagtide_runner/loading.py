@@ -1,6 +1,7 @@
 """Imports a DAG file as Airflow's DagBag would, but lets its errors through whole."""
 
 import contextlib
+import gc
 import hashlib
 import importlib.util
 import json
@@ -92,14 +93,19 @@ def import_dags(path: str, relative_path: str) -> LoadedFile:
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     DagContext.current_autoregister_module_name = name
+    # Nearly all that an import makes lives on, so looking for garbage in it is wasted.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         loader.exec_module(module)
         found = [value for value in vars(module).values() if isinstance(value, DAG)]
         found += [dag for dag, _ in DagContext.autoregistered_dags]
     finally:
+        if collecting:
+            gc.enable()
         DagContext.current_autoregister_module_name = None
         DagContext.autoregistered_dags.clear()
-    dags = list({id(dag): dag for dag in found}.values())
+    dags = list(dict.fromkeys(found))
     for dag in dags:
         dag.fileloc, dag.relative_fileloc = path, relative_path
     return LoadedFile(module, dags)

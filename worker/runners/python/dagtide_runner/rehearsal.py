@@ -3,21 +3,25 @@
 import contextlib
 import os
 import signal
-import time
 from typing import Any
 from unittest.mock import patch
 
 from airflow.listeners.listener import ListenerManager
 from airflow.metrics.base_stats_logger import NoStatsLogger
-from airflow.sdk import DAG, Param, task
+from airflow.providers_manager import ProvidersManager
 from airflow.sdk.bases.xcom import BaseXCom
 from airflow.sdk.execution_time import task_runner
+from sqlalchemy.orm import configure_mappers
 
+from . import loading
 from .airflow2.meaning import Meaning
 from .channel import Channel, Json
 from .running.attempt import run_attempt
 from .running.supervisor import Supervisor
 
+#: The interpreter rewrites code that has run a few times, and a child that did so would copy its pages.
+ROUNDS = 4
+NO_LISTENERS = ListenerManager()
 MOMENT = "2026-01-01T00:00:00.000Z"
 RUN = {
     "dagId": "rehearsal",
@@ -31,7 +35,7 @@ RUN = {
 }
 
 
-class EmptyHouse(Channel):
+class NoWorker(Channel):
     def __init__(self) -> None:
         pass
 
@@ -43,37 +47,33 @@ class EmptyHouse(Channel):
 
 
 def rehearse() -> None:
-    listeners = ListenerManager()
+    for _ in range(ROUNDS):
+        run_tasks({"first": {}, "each": {"mapIndex": 0}, "each__2": {}})
+
+
+def rehearse_briefly() -> None:
+    run_tasks({"each__2": {}})
+
+
+def run_tasks(places: dict[str, Json]) -> None:
+    path = os.path.join(os.path.dirname(__file__), "rehearsal_dag.py")
     with (
         # Nothing outside may hear of these tasks: no listener, metrics server or XCom backend.
-        patch.multiple(task_runner, XCom=BaseXCom, Stats=NoStatsLogger, get_listener_manager=lambda: listeners),
+        patch.multiple(task_runner, XCom=BaseXCom, Stats=NoStatsLogger, get_listener_manager=lambda: NO_LISTENERS),
         patch.dict(os.environ),
+        # A team's configuration may refuse the DAG, which costs only speed.
         contextlib.suppress(Exception),
     ):
-        dag = build_dag()
-        for task_id, place in [("first", {}), ("each", {"mapIndex": 0})]:
-            job = {"run": RUN, "taskId": task_id, "tryNumber": 1, "lastTry": 1, "now": time.time() * 1000, **place}
-            run_attempt(Supervisor(EmptyHouse(), job), dag, Meaning("either", old_names=True))
+        dag = next(dag for dag in loading.import_dags(path, "").dags if dag.dag_id == RUN["dagId"])
+        for task_id, place in places.items():
+            job = {"run": RUN, "taskId": task_id, "tryNumber": 1, "lastTry": 1, "now": 0, **place}
+            run_attempt(Supervisor(NoWorker(), job), dag, Meaning("either", old_names=True))
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    vars(task_runner).pop("SUPERVISOR_COMMS", None)
 
 
-def build_dag() -> DAG:
-    from airflow.providers.standard.operators.bash import BashOperator
-    from airflow.providers.standard.operators.empty import EmptyOperator
-    from airflow.sdk import TaskGroup, dag
-
-    @task
-    def first(day: str) -> list[str]:
-        return [day]
-
-    @task
-    def each(item: int) -> int:
-        return item
-
-    @dag(dag_id="rehearsal", schedule="@daily", params={"size": Param(1, type="integer")})
-    def rehearsal() -> None:
-        with TaskGroup("rest") as rest:
-            BashOperator(task_id="bash", bash_command="true") >> EmptyOperator(task_id="empty")
-        each.expand(item=first("{{ ds }} {{ macros.ds_add(ds, 1) }}")) >> rest
-
-    return rehearsal()
+def prepare_connections() -> None:
+    """What the first connection and hook of each task would otherwise spend half a second on."""
+    with contextlib.suppress(Exception):
+        configure_mappers()
+        ProvidersManager().initialize_providers_hooks()

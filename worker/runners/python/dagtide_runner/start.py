@@ -18,32 +18,38 @@ def start(options: dict[str, Any]) -> None:
     gc.disable()
     import_airflow()
 
-    from . import forking, jobs, loading, rehearsal
+    from . import forking, jobs, loading, quick_import, rehearsal
     from .airflow2 import arguments, imports, names
     from .running import attempt
 
-    for part in (loading, imports, arguments, names, attempt):
+    for part in (loading, quick_import, imports, arguments, names, attempt):
         part.install()
     loading.configure(options["dagsFolder"], options["folder"])
     rehearsal.rehearse()
+    rehearsal.prepare_connections()
     gc.enable()
-    forking.serve(options["folder"], "", jobs.serve_job)
+    forking.serve(options["folder"], "", forking.Child(jobs.serve_job, rehearsal.rehearse_briefly))
 
 
 def import_airflow() -> None:
     # With this set, importing Airflow builds no database engine, so its driver need not be installed.
     os.environ["_AIRFLOW__REEXECUTED_PROCESS"] = "1"
     from airflow.configuration import conf
+    from airflow.models import import_all_models
     from airflow.sdk.execution_time.supervisor import block_orm_access
     from airflow.sdk.log import configure_logging
     from airflow.utils.deprecation_tools import DeprecatedImportWarning
 
     del os.environ["_AIRFLOW__REEXECUTED_PROCESS"]
     block_orm_access()
+    # A secrets backend builds its connections as database models, which fails unless all of those are known.
+    import_all_models()
 
     conf.set("logging", "callsite_parameters", "")
     configure_logging(colored_console_log=False)
     logging.getLogger("airflow.task").handlers.clear()
+    for chatty in ("airflow.stats", "airflow.models.crypto"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     # Old spellings are supported here, so a warning about each in every log would be noise.
     warnings.filterwarnings("ignore", category=DeprecatedImportWarning)
     warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"airflow\.|dagtide_runner\.")

@@ -27,8 +27,8 @@ with DAG("parent", default_args={"retry_delay": timedelta(0)}):
     ]
 
     @task
-    def fetch(run_id, ti):
-        return ti.xcom_pull(dag_id="child", run_id=run_id, task_ids="work.report")
+    def fetch(child_run, ti):
+        return ti.xcom_pull(dag_id="child", run_id=child_run, task_ids="work.report")
 
     fetch(waits.output["trigger_run_id"])
 

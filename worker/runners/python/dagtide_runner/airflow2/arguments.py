@@ -95,12 +95,15 @@ def install() -> None:
 
     def decorated_hook(self: DecoratedOperator, /, **kwargs: Any) -> Any:
         update_operator_arguments(type(self), kwargs)
-        args, kwargs = stock_hook(self, **kwargs)
-        if "python_callable" in kwargs:
-            for name in old_parameters(kwargs["python_callable"], kwargs.get("op_args"), kwargs["op_kwargs"]):
-                spellings.note(name)
-                kwargs["op_kwargs"][name] = FromContext(name)
-        return args, kwargs
+        if "python_callable" not in kwargs:
+            return (), kwargs
+        if kwargs["default_args"]:
+            _, kwargs = stock_hook(self, **kwargs)
+        keywords = kwargs["op_kwargs"] = kwargs.get("op_kwargs") or {}
+        for name in old_parameters(kwargs["python_callable"], kwargs.get("op_args"), keywords):
+            spellings.note(name)
+            keywords[name] = FromContext(name)
+        return (), kwargs
 
     def validate(op: type[BaseOperator], func: Any, value: dict[str, Any]) -> None:
         update_operator_arguments(op, value)

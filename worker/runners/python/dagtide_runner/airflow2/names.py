@@ -41,7 +41,7 @@ class MissingVariableError(AirflowRuntimeError, KeyError):
 
 def parameter_names(function: Any) -> tuple[str, ...]:
     """Far quicker than a signature, which matters once for every task of a file."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
+    code = getattr(inspect.unwrap(function) if hasattr(function, "__wrapped__") else function, "__code__", None)
     return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
 
 

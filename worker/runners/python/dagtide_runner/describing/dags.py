@@ -1,6 +1,7 @@
 """A DAG as the DagDescription of src/spec/dag-description.ts."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from airflow.sdk import DAG, Asset, Param, TaskGroup
 from airflow.sdk.definitions._internal.types import ArgNotSet
 from airflow.sdk.definitions.deadline import DeadlineReference
 from airflow.sdk.definitions.taskgroup import MappedTaskGroup
+from jsonschema import FormatChecker
 
 from ..airflow2.arguments import declaration_of
 from ..airflow2.meaning import Version
@@ -63,11 +65,30 @@ def group_specs(parent: TaskGroup) -> Iterator[Json]:
 
 
 def param_spec(param: Param) -> Json:
-    spec = present({"schema": plain(param.schema), "description": param.description})
+    spec = present({"schema": portable(plain(param.schema)), "description": param.description})
     types = param.schema.get("type", "null")
     # Param(None, type="string") is how Airflow spells a value that each run must supply.
     required = isinstance(param.value, ArgNotSet) or (param.value is None and "null" not in types)
     return spec if required else {**spec, "default": plain(param.value)}
+
+
+def portable(schema: Any) -> Any:
+    """The worker must refuse no conf that Airflow accepts. What is left out here, Airflow checks as each task starts."""
+    if isinstance(schema, list):
+        return [portable(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: value if key in ("const", "enum", "default", "examples") else portable(value)
+        for key, value in schema.items()
+        if not (isinstance(value, str) and has_other_meaning(key, value))
+    }
+
+
+def has_other_meaning(keyword: str, value: str) -> bool:
+    if keyword == "format":
+        return value not in ("multiline", "date") and not (value == "date-time" and value in FormatChecker.checkers)
+    return keyword == "pattern" and bool(re.search(r"[\\{}]|\(\?", re.sub(r"\{\d+,?\d*\}", "", value)))
 
 
 def plain(value: Any) -> Any:

@@ -30,7 +30,8 @@ def parse(file: Json) -> Json:
     except BaseException as error:
         result = {"dags": [], "errors": [explain(error, file)]}
         opened.update(missing_local_files(error))
-    modules = [name for name in sys.modules if name.startswith("airflow.") and name not in known]
+    added = {name: module for name, module in sys.modules.items() if name.startswith("airflow.") and name not in known}
+    modules = [name for name, module in added.items() if not loading.is_local(vars(module).get("__file__") or "")]
     return {**result, "imports": sorted(opened - {file["path"]}), "airflowModules": modules}
 
 

@@ -1,5 +1,6 @@
 """What dagtide does not do as Airflow would: refused where results would differ, and otherwise warned of."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +15,7 @@ from ..airflow2.arguments import declaration_of
 from ..airflow2.meaning import Version
 from .operators import UnsupportedError, argument_of, class_of
 from .schedules import date_range
-from .tasks import weight_rule_of
+from .tasks import email_of, weight_rule_of
 
 NAMED_TASKS = 3
 UNHEARD_LISTENER_HOOKS = ("on_dag_run_", "on_asset_", "on_new_dag_import", "on_existing_dag_import", "on_starting")
@@ -65,6 +66,11 @@ def dag_warnings(dag: DAG, version: Version) -> Iterator[str]:
             yield f"The listener hook {name} is never called. Those for task instances are."
 
 
+def has_mail_settings_of_its_own() -> bool:
+    from_file = conf.get("smtp", "smtp_host") != "localhost" and "AIRFLOW__SMTP__SMTP_HOST" not in os.environ
+    return from_file or conf.get("email", "email_backend") != "airflow.utils.email.send_email_smtp"
+
+
 def task_warnings(task: Any, dates: tuple[Any, Any]) -> Iterator[str]:
     ancestors = {base.__name__ for base in class_of(task).mro()}
     if argument_of(task, "sla") or getattr(task, "_BaseOperator__init_kwargs", {}).get("sla"):
@@ -77,6 +83,8 @@ def task_warnings(task: Any, dates: tuple[Any, Any]) -> Iterator[str]:
         yield "wait_for_past_depends_before_skipping has no effect."
     if (task.start_date and task.start_date != dates[0]) or (task.end_date and task.end_date != dates[1]):
         yield "skipped in scheduled runs outside its own start_date and end_date, where Airflow leaves it out."
+    if email_of(task) and has_mail_settings_of_its_own():
+        yield "the worker sends its email, and reads no airflow.cfg or email_backend. Add the connection smtp_default."
     if "ExternalTaskMarker" in ancestors:
         yield "clearing an ExternalTaskMarker does not clear the task that it names."
     if "HITLOperator" in ancestors and argument_of(task, "assigned_users"):

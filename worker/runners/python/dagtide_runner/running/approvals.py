@@ -11,11 +11,14 @@ from ..channel import Json, present
 from ..times import from_epoch_ms
 
 
-def wait_for_answer(trigger: HITLTrigger, task: Any) -> Json:
-    # The reason enters Temporal's history, and the rendered subject might hold a secret.
+def show_question(trigger: HITLTrigger, task: Any) -> None:
+    """In the log alone: a wait's reason enters Temporal's history, and a rendered subject might hold a secret."""
     print(f"{task.subject}\n{task.body or ''}".rstrip())
     if not isinstance(task, ApprovalOperator) and len(trigger.options) > 1:
         print(f"Approve with one of these as the note: {', '.join(trigger.options)}")
+
+
+def wait_for_answer(trigger: HITLTrigger) -> Json:
     until = trigger.timeout_datetime.timestamp() * 1000 if trigger.timeout_datetime else None
     return present({"reason": "for approval", "approval": True, "until": until})
 

@@ -25,7 +25,22 @@ from .relay import relay_second_interpreter
 from .supervisor import Supervisor
 from .waits import Waits
 
-log = structlog.get_logger(logger_name="task")
+
+class RunnerLog:
+    """The runner's logger, less two lines: one dumps the whole task instance, and one calls every wait a reschedule."""
+
+    def __init__(self) -> None:
+        self._log = structlog.get_logger(logger_name="task")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._log, name)
+
+    def info(self, event: str, *args: Any, **fields: Any) -> None:
+        if not event.startswith(("Pushing xcom", "Rescheduling task")):
+            self._log.info(event, *args, **fields)
+
+
+log: Any = RunnerLog()
 stock_execute = task_runner._execute_task
 stock_callbacks = task_runner._run_task_state_change_callbacks
 stock_resolve = PlainXComArg.resolve
@@ -79,6 +94,9 @@ def run_attempt(supervisor: Supervisor, dag: DAG, meaning: Meaning) -> Json:
     if waits.wait is not None:
         return {"kind": "wait", "wait": waits.wait}
     context["exception"] = error
+    # These lead to pages of Airflow's own web server.
+    links = ti.task.operator_extra_links
+    ti.task.operator_extra_links = [link for link in links if "providers.standard" not in type(link).__module__]
     task_runner.finalize(ti, state, context, log, error)
 
     if isinstance(message, comms.SucceedTask):

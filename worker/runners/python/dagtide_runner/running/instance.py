@@ -19,6 +19,7 @@ from .supervisor import Supervisor
 def build_instance(supervisor: Supervisor, task: Any, **run_fields: Any) -> RuntimeTaskInstance:
     job, run = supervisor.job, supervisor.job["run"]
     map_index, try_number, last_try = job.get("mapIndex", -1), job.get("tryNumber", 1), job.get("lastTry", 1)
+    supervisor.xcoms.task = task
     resumed = job.get("resumed", {})
     events = supervisor.assets.consumed_events(run)
     group = task.get_closest_mapped_task_group()

@@ -9,7 +9,7 @@ from unittest.mock import Mock, patch
 from airflow.providers.standard.triggers.external_task import DagStateTrigger, WorkflowTrigger
 from airflow.providers.standard.triggers.file import FileTrigger
 from airflow.providers.standard.triggers.hitl import HITLTrigger
-from airflow.providers.standard.triggers.temporal import DateTimeTrigger, TimeDeltaTrigger
+from airflow.providers.standard.triggers.temporal import DateTimeTrigger
 from airflow.serialization.serialized_objects import BaseSerialization
 from airflow.triggers.base import BaseTrigger, TaskSuccessEvent, TriggerEvent
 from airflow.utils.module_loading import import_string
@@ -45,19 +45,15 @@ def rebuild(deferral: Json) -> Any:
     return import_string(deferral["trigger"])(**BaseSerialization.deserialize(deferral["arguments"]))
 
 
-def is_relative(trigger: BaseTrigger) -> bool:
-    return isinstance(trigger, TimeDeltaTrigger)
-
-
 def is_timer(trigger: BaseTrigger) -> bool:
     return type(trigger).run is DateTimeTrigger.run
 
 
-def first_wait(trigger: Any, task: Any, now: float) -> Json:
+def wait_for(trigger: Any, now: float) -> Json:
     if is_timer(trigger):
         return {"reason": f"until {to_iso(trigger.moment)}", "until": trigger.moment.timestamp() * 1000}
     if isinstance(trigger, HITLTrigger):
-        return approvals.wait_for_answer(trigger, task)
+        return approvals.wait_for_answer(trigger)
     return {"reason": f"for its {type(trigger).__name__}", "until": now}
 
 
@@ -68,7 +64,7 @@ def check(deferral: Json, supervisor: Supervisor, ti: Any) -> TriggerEvent | Fai
     try:
         trigger = rebuild(deferral)
         trigger.task_instance = ti
-        wait = first_wait(trigger, ti.task, now)
+        wait = wait_for(trigger, now)
         if is_timer(trigger):
             if min(now, deadline or now) >= wait["until"]:
                 return TaskSuccessEvent() if trigger.end_from_trigger else TriggerEvent(trigger.moment)

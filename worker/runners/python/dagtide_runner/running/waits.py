@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from datetime import datetime
+from datetime import timedelta
 from typing import Any, NoReturn
 
 from airflow.exceptions import (
@@ -15,6 +15,8 @@ from airflow.exceptions import (
     TaskDeferred,
 )
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+from airflow.providers.standard.triggers.hitl import HITLTrigger
+from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
 from airflow.serialization.serialized_objects import BaseSerialization
 from airflow.triggers.base import BaseTaskEndEvent
 
@@ -22,6 +24,7 @@ from ..channel import Json, present
 from ..json_text import from_text, to_text
 from ..times import from_epoch_ms, to_iso, to_ms
 from . import triggers
+from .approvals import show_question
 from .dag_triggering import trigger_dag_run
 from .supervisor import Supervisor
 
@@ -54,27 +57,24 @@ class Waits:
             self._poke_without_process(task)
         try:
             return self._execute()
-        except AirflowRescheduleException as reschedule:
-            if polls:
-                self._poll("up_for_reschedule", f'for the DAG "{task.external_dag_id}"', task.poke_interval, {})
-            until = reschedule.reschedule_date.timestamp() * 1000 + self._supervisor.clock_lead_ms
-            self._pause({"state": "up_for_reschedule", "reason": "for its next poke", "until": until})
-        except TaskDeferred as deferred:
-            self._defer(deferred)
-        except DagRunTriggerException as request:
-            run_id = trigger_dag_run(self._supervisor, self._ti, request)
-            if request.wait_for_completion:
-                self._await_dag_run(
-                    {
-                        "dagId": request.trigger_dag_id,
-                        "runId": run_id,
-                        "allowed": request.allowed_states,
-                        "failed": request.failed_states,
-                        "seconds": request.poke_interval,
-                        "retries": request.deferrable,
-                    }
-                )
-        return None
+        except (AirflowRescheduleException, TaskDeferred, DagRunTriggerException) as raised:
+            # Acted on below, so that an error there is not shown as having come from this one.
+            request = raised
+        if isinstance(request, DagRunTriggerException):
+            return self._trigger_dag_run(request)
+        if isinstance(request, TaskDeferred):
+            self._defer(request)
+        if polls:
+            self._poll("up_for_reschedule", f'for the DAG "{task.external_dag_id}"', task.poke_interval, {})
+        until = request.reschedule_date.timestamp() * 1000 + self._supervisor.clock_lead_ms
+        return self._pause({"state": "up_for_reschedule", "reason": "for its next poke", "until": until})
+
+    def _trigger_dag_run(self, request: DagRunTriggerException) -> None:
+        run_id = trigger_dag_run(self._supervisor, self._ti, request)
+        if request.wait_for_completion:
+            states = {"allowed": request.allowed_states, "failed": request.failed_states}
+            manner = {"seconds": request.poke_interval, "retries": request.deferrable}
+            self._await_dag_run({"dagId": request.trigger_dag_id, "runId": run_id, **states, **manner})
 
     def _poke_without_process(self, sensor: Any) -> None:
         """To its author this is still one execution: its hooks run once, and execution_timeout covers all of it."""
@@ -106,8 +106,10 @@ class Waits:
     def _defer(self, deferred: TaskDeferred) -> NoReturn:
         classpath, kwargs = deferred.trigger.serialize()
         now = self._supervisor.now_ms()
-        if isinstance(moment := kwargs.get("moment"), datetime) and triggers.is_relative(deferred.trigger):
-            kwargs["moment"] = from_epoch_ms(moment.timestamp() * 1000 + self._supervisor.clock_lead_ms)
+        if isinstance(deferred.trigger, TimeDeltaTrigger) and "moment" in kwargs:
+            kwargs["moment"] += timedelta(milliseconds=self._supervisor.clock_lead_ms)
+        if isinstance(deferred.trigger, HITLTrigger):
+            show_question(deferred.trigger, self._ti.task)
         deferral = {
             "trigger": classpath,
             "arguments": BaseSerialization.serialize(kwargs),
@@ -115,7 +117,7 @@ class Waits:
             "keywords": BaseSerialization.serialize(deferred.kwargs or {}),
             "deadline": now + to_ms(deferred.timeout) if deferred.timeout is not None else None,
         }
-        wait = triggers.first_wait(triggers.rebuild(deferral), self._ti.task, now)
+        wait = triggers.wait_for(triggers.rebuild(deferral), now)
         self._pause({"state": "deferred", **wait}, {"deferral": deferral}, deferral["deadline"])
 
     def _await_trigger(self, deferral: Json) -> BaseTaskEndEvent | None:

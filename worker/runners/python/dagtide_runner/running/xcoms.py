@@ -17,6 +17,8 @@ class XComs:
     def __init__(self, channel: Channel, job: Json) -> None:
         self._channel = channel
         self._job = job
+        #: The operator that this job is for.
+        self.task: Any = None
         #: A SkipRequest, once the task has branched or short-circuited.
         self.skip: Json | None = None
         # By task and key: a mapped task's values by offset, and how many it has.
@@ -86,6 +88,8 @@ class XComs:
         if own_run:
             given = next((given["page"] for given in self._job.get("inputs", ()) if given["query"] == query), None)
             page = given or self._channel.ask("pullXCom", query)
+            if page["total"] == 0 and not prior:
+                self._explain_miss(query)
         else:
             page = self._channel.ask("pullOtherXCom", {"runs": {"dagId": dag_id, "runIds": [run_id]}, "query": query})
         if prior and page["total"] == 0:
@@ -94,6 +98,14 @@ class XComs:
             before = to_iso(date if own_run else date + date.resolution * 1000)
             page = self._channel.ask("pullOtherXCom", {"runs": {"dagId": dag_id, "before": before}, "query": query})
         return page  # type: ignore[no-any-return]
+
+    def _explain_miss(self, query: Json) -> None:
+        reader, source = self.task, query.get("taskId")
+        if reader is None or source in (None, reader.task_id) or self._job.get("kind") != "task":
+            return
+        if source not in reader.get_flat_relative_ids(upstream=True):
+            why = "is not upstream of this one" if source in reader.dag.task_dict else "is not in this DAG"
+            print(f'There is no XCom "{query["key"]}" to pull: the task "{source}" {why}.')
 
     def _count(self, msg: comms.GetXComCount | comms.GetXComSequenceItem) -> int:
         if (msg.task_id, msg.key) not in self._totals:
