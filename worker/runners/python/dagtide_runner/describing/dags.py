@@ -73,7 +73,7 @@ def param_spec(param: Param) -> Json:
 
 
 def portable(schema: Any) -> Any:
-    """The worker must refuse no conf that Airflow accepts. What is left out here, Airflow checks as each task starts."""
+    """The worker must refuse no conf that Airflow accepts. Airflow checks the rest as each task starts."""
     if isinstance(schema, list):
         return [portable(part) for part in schema]
     if not isinstance(schema, dict):
