@@ -10,7 +10,10 @@ import { quoted, summaryOf } from './runs.js';
 export async function cancelRun(project: Project, dagId: string, runId: string): Promise<void> {
   const { workflowId, closeTime } = await locateRun(project, dagId, runId);
   if (closeTime) throw new DagtideError('conflict', `The run "${runId}" of DAG "${dagId}" has already ended.`);
-  await sendCommand(project, workflowId, 'cancel', undefined);
+  await sendCommand(project, workflowId, 'cancel', undefined).catch(async (error: unknown) => {
+    // A run that had yet to get its graph ends without an answer.
+    if (!(await locateRun(project, dagId, runId)).closeTime) throw error;
+  });
 }
 
 /** Removes a finished run with its logs and values. A manual run or a backfill may then have its date. */

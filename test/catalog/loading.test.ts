@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { register } from 'dagtide/client';
+import { cancelRun, register } from 'dagtide/client';
+import { Catalog } from '../../worker/catalog/catalog.js';
 import { type Cluster, startCluster } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
 
@@ -59,8 +60,9 @@ const resultOf = async (dagId: string) => (await cluster.run(dagId)).xcoms.t.ret
 const dagIds = () => cluster.catalog.dags().map(({ spec }) => spec.dagId);
 
 test('a hanging file does not hold up the others', async () => {
-  expect(await resultOf('good')).toBe(1);
-  expect(cluster.catalog.errors().map(({ file }) => file)).not.toContain('hangs.ts');
+  const patient = Catalog.open({ ...cluster.project.settings, importTimeoutMs: 3_600_000 });
+  expect(await patient.find('twin')).toBeDefined();
+  await patient.close();
 });
 
 test('each fault is reported with its file and line, and hides no other DAG', async () => {
@@ -148,7 +150,7 @@ test('a run keeps its graph, and a task whose file is half saved is handed back 
   expect(run).toMatchObject({ tasks: { second: { tries: 1 } }, xcoms: { second: { return_value: 'new' } } });
 });
 
-test('a run of a registered DAG waits for a worker that has it', async () => {
+test('a run of a registered DAG waits for a worker that has it, and can be cancelled meanwhile', async () => {
   cluster.write('late.ts', returning('late', '4'));
   const { description } = (await cluster.catalog.find('late'))!;
   await register(cluster.project, { dags: [description], errors: [] });
@@ -158,6 +160,9 @@ test('a run of a registered DAG waits for a worker that has it', async () => {
     const { events } = await cluster.history({ dagId: 'late', runId });
     expect(events!.some((event) => event.timerStartedEventAttributes)).toBe(true);
   });
+  const unwanted = await cluster.trigger('late');
+  await cancelRun(cluster.project, 'late', unwanted);
+  await expect(cluster.finish('late', unwanted)).rejects.toThrow('cancelled before any worker had its DAG');
   cluster.write('late.ts', returning('late', '4'));
   expect((await cluster.finish('late', runId)).state).toBe('success');
 });

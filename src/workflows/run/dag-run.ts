@@ -21,7 +21,7 @@ import { detachedScope } from './alarms.js';
 import { Dispatcher } from './dispatcher.js';
 import { Interventions } from './interventions.js';
 import { LiveRun } from './live-run.js';
-import { answerQueries, takeCommands } from './messages.js';
+import { answerQueries, takeCommands, takeNotices } from './messages.js';
 import { isOversize, openRun, refuse, resumeRun, runFailure } from './opening.js';
 import { stow } from './own-activities.js';
 import { runCallback } from './task-activity.js';
@@ -33,20 +33,27 @@ type Admission = 'none' | 'place' | 'date' | 'rerun';
 
 /** The one workflow behind every DAG: it interprets the graph that its first step records. */
 export async function dagRun(unchecked: unknown): Promise<ClosedRun> {
-  let run: LiveRun | undefined;
-  answerQueries(() => run);
-  const cancelRequested = CancellationScope.current().cancelRequested;
+  let life: RunLife | undefined;
+  let isCancelled = false;
+  answerQueries(() => life?.run);
+  takeCommands(
+    () => life?.interventions,
+    () => (isCancelled = true),
+  );
+  const cancelRequested = CancellationScope.current().cancelRequested.catch(() => (isCancelled = true));
   // A cancelled run still has teardowns and callbacks to run, so it winds itself down.
   return CancellationScope.nonCancellable(async () => {
     const input = (unchecked ?? {}) as RunInput;
-    const snapshot = await (input.resume ? resumeRun(input.resume) : openRun(unchecked));
+    const snapshot = await (input.resume ? resumeRun(input.resume) : openRun(unchecked, () => isCancelled));
     try {
-      run = new LiveRun(snapshot);
+      life = new RunLife(new LiveRun(snapshot));
     } catch (error) {
       refuse(error);
     }
-    const life = new RunLife(run);
-    cancelRequested.catch(() => CancellationScope.nonCancellable(() => life.interventions.apply({ kind: 'cancel' })));
+    const { interventions } = life;
+    const cancel = (): Promise<void> => CancellationScope.nonCancellable(() => interventions.apply({ kind: 'cancel' }));
+    if (isCancelled) await cancel();
+    else void cancelRequested.then(cancel);
     return life.live(admissionOf(input, snapshot));
   });
 }
@@ -63,11 +70,11 @@ class RunLife {
   private readonly snapshot: RunSnapshot;
   private callbacksRunning = 0;
 
-  constructor(private readonly run: LiveRun) {
+  constructor(readonly run: LiveRun) {
     this.snapshot = run.snapshot;
     this.dispatcher = new Dispatcher(run);
     this.interventions = new Interventions(run, this.dispatcher);
-    takeCommands(run, this.dispatcher, this.interventions);
+    takeNotices(run, this.dispatcher);
   }
 
   async live(firstAdmission: Admission): Promise<ClosedRun> {

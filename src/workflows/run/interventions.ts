@@ -16,7 +16,7 @@ export class Interventions {
   private applied = 0;
 
   constructor(
-    private readonly run: LiveRun,
+    readonly run: LiveRun,
     private readonly dispatcher: Dispatcher,
   ) {}
 

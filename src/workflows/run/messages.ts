@@ -1,6 +1,8 @@
+import { HandlerUnfinishedPolicy } from '@temporalio/common';
 import {
   ApplicationFailure,
   CancellationScope,
+  condition,
   defineQuery,
   defineSignal,
   defineUpdate,
@@ -34,40 +36,50 @@ export function answerQueries(current: () => LiveRun | undefined): void {
   answer('xcoms', ({ plan }, query) => plan.xcoms.page(query, PAYLOAD_BYTES));
 }
 
-export function takeCommands(run: LiveRun, dispatcher: Dispatcher, interventions: Interventions): void {
+/** Set before the run has its graph too: Temporal refuses an update that finds no handler, so it waits here instead. */
+export function takeCommands(current: () => Interventions | undefined, onCancel: () => void): void {
   /** People's input may be anything, and a signal has nobody to tell, so a bad one is logged and changes nothing. */
   function command<Name extends keyof RunCommands>(
     name: Name,
-    check: (input: RunCommands[Name]) => void,
-    act: (input: RunCommands[Name]) => void | Promise<void>,
+    check: (interventions: Interventions, input: RunCommands[Name]) => unknown,
+    act: (interventions: Interventions, input: RunCommands[Name]) => void | Promise<void>,
   ): void {
-    const handle = async (input: RunCommands[Name]): Promise<void> => {
-      run.meter.received(EVENTS.message, JSON.stringify(input ?? null).length);
-      check(input);
-      await CancellationScope.nonCancellable(async () => act(input));
+    const validator = (input: RunCommands[Name]): void => {
+      const interventions = current();
+      if (interventions) check(interventions, input);
     };
-    setHandler(defineUpdate<void, [RunCommands[Name]]>(name), handle, { validator: check });
-    setHandler(defineSignal<[RunCommands[Name]]>(name), (input) =>
-      handle(input).catch((error: unknown) => log.warn(`The signal "${name}" was refused: ${messageOf(error)}`)),
-    );
+    const handle = (input: RunCommands[Name]): Promise<void> =>
+      CancellationScope.nonCancellable(async () => {
+        if (name === 'cancel') onCancel();
+        if (!current()) await condition(() => current() !== undefined);
+        current()!.run.meter.received(EVENTS.message, JSON.stringify(input ?? null).length);
+        await act(current()!, input);
+      });
+    // A run that is refused as it opens leaves its waiting commands unanswered.
+    const unfinishedPolicy = HandlerUnfinishedPolicy.ABANDON;
+    setHandler(defineUpdate<void, [RunCommands[Name]]>(name), handle, { validator, unfinishedPolicy });
+    const handleSignal = (input: RunCommands[Name]): Promise<void> =>
+      handle(input).catch((error: unknown) => log.warn(`The signal "${name}" was refused: ${messageOf(error)}`));
+    setHandler(defineSignal<[RunCommands[Name]]>(name), handleSignal, { unfinishedPolicy });
   }
 
   for (const kind of ['clear', 'mark', 'cancel'] as const) {
-    const changeOf = (input: unknown): Intervention => checkedChange(kind, input);
     command(
       kind,
-      (input) => interventions.check(changeOf(input)),
-      (input) => interventions.apply(changeOf(input)),
+      (interventions, input) => interventions.check(checkedChange(kind, input)),
+      (interventions, input) => interventions.apply(checkedChange(kind, input)),
     );
   }
   for (const name of ['approve', 'reject'] as const) {
     command(
       name,
-      (answer) => void interventions.awaitingApproval(answer),
-      (answer) => interventions.answer(answer, name === 'approve'),
+      (interventions, answer) => interventions.awaitingApproval(answer),
+      (interventions, answer) => interventions.answer(answer, name === 'approve'),
     );
   }
+}
 
+export function takeNotices(run: LiveRun, dispatcher: Dispatcher): void {
   setHandler(defineSignal<[TryNotice]>(TRY_NOTICE), (notice) => {
     run.meter.received(EVENTS.message, JSON.stringify(notice).length);
     dispatcher.notice(notice);

@@ -18,7 +18,7 @@ const OFFER_AGAIN_MS = 1000;
 const anyWorker = proxyActivities<RunActivities>({ startToCloseTimeout: '5 minutes', allowEagerDispatch: false });
 
 /** Records the DAG's graph in history, so that the run keeps it and replays with no DAG file. */
-export async function openRun(input: unknown): Promise<RunSnapshot> {
+export async function openRun(input: unknown, isCancelled: () => boolean): Promise<RunSnapshot> {
   const { workflowType: dagId, workflowId, firstExecutionRunId, startTime } = workflowInfo();
   const runId = runIdOf(dagId, workflowId);
   const request: OpenRun = { dagId, runId, storeId: firstExecutionRunId, startedAt: startTime.getTime(), input };
@@ -27,6 +27,7 @@ export async function openRun(input: unknown): Promise<RunSnapshot> {
   while ('missing' in opened) {
     if (Date.now() > giveUpAt) refuse(`${opened.missing} No worker had it for five minutes.`);
     await sleep(OFFER_AGAIN_MS);
+    if (isCancelled()) refuse('The run was cancelled before any worker had its DAG.');
     opened = await anyWorker['dagtide:open-run'](request).catch(refuse);
   }
   const storedSpec = 'ref' in opened.spec ? opened.spec : undefined;

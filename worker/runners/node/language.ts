@@ -13,20 +13,24 @@ const NEVER_A_DAG = /\.(d|test|spec)\.[cm]?[jt]s$|(^|\/)__(tests|mocks)__\//;
 
 /** TypeScript and JavaScript DAG files. */
 export function nodeLanguage({ dagsFolder }: Settings): Language {
-  const pool = new RunnerPool();
-  let builds: { folder: string; callOff(): void } | undefined;
+  let scratch: { folder: string; callOff(): void } | undefined;
+  const scratchFolder = (): string => {
+    if (!scratch) {
+      const folder = realpathSync(mkdtempSync(join(tmpdir(), 'dagtide-node-')));
+      // The pause lets tasks die first, so that none writes there afterwards.
+      scratch = { folder, callOff: runAfterDeath('sleep 3; rm -rf -- "$1"', folder) };
+    }
+    return scratch.folder;
+  };
+  const pool = new RunnerPool(scratchFolder);
   return {
     handles: (name) => SOURCE.test(name) && !NEVER_A_DAG.test(name),
     async load(source, parse) {
       pool.warm();
-      if (!builds) {
-        const folder = realpathSync(mkdtempSync(join(tmpdir(), 'dagtide-builds-')));
-        builds = { folder, callOff: runAfterDeath('rm -rf -- "$1"', folder) };
-      }
       const { compile } = await import('./compile.js');
       // The compiler follows links, and stacks name what it found.
       const real = { ...source, path: realpathSync(source.path) };
-      const { build, imports, errors } = await compile(real, realpathSync(dagsFolder), builds.folder);
+      const { build, imports, errors } = await compile(real, realpathSync(dagsFolder), scratchFolder());
       const file = { ...real, build };
       return { file, imports, ...(build ? await parse(file) : { dags: [], errors }) };
     },
@@ -34,8 +38,8 @@ export function nodeLanguage({ dagsFolder }: Settings): Language {
     runInline: async (job, host) => (await import('./in-process.js')).runInline(job, host),
     async close() {
       await pool.close();
-      if (builds) await rm(builds.folder, { recursive: true, force: true });
-      builds?.callOff();
+      if (scratch) await rm(scratch.folder, { recursive: true, force: true, maxRetries: 3 });
+      scratch?.callOff();
     },
   };
 }

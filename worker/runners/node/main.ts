@@ -38,6 +38,7 @@ const host: TaskHost = {
   tell: (name, argument) => send({ type: 'request', name, argument }),
   log: (chunk) => void print(chunk),
   signal: new AbortController().signal,
+  tempFolder: process.argv.pop(),
 };
 
 /** What a job could leave behind for the next: timers, sockets and children, a changed folder or environment. */

@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import type { Socket } from 'node:net';
+import { join } from 'node:path';
 import { builtFile } from '../../../src/settings/package-files.js';
 import type { RunnerProcess, RunnerSource } from '../runner.js';
 
@@ -30,6 +33,9 @@ export class RunnerPool implements RunnerSource {
   private growth?: NodeJS.Timeout;
   private closed = false;
   private readonly reaper = setInterval(() => this.reap(), IDLE_MS / 4).unref();
+
+  /** `folder` gives the place where each runner gets a temporary folder, which goes when the runner does. */
+  constructor(private readonly folder: () => string) {}
 
   acquire(signal: AbortSignal): Promise<RunnerProcess> {
     const ready = this.idle.pop();
@@ -85,7 +91,8 @@ export class RunnerPool implements RunnerSource {
   }
 
   private start(): void {
-    const runner = startRunner();
+    const tempFolder = mkdtempSync(join(this.folder(), 'runner-'));
+    const runner = startRunner(tempFolder);
     let isReady = false;
     this.starting++;
     this.all.add(runner);
@@ -96,6 +103,8 @@ export class RunnerPool implements RunnerSource {
     });
     void runner.exited.then((how) => {
       this.retire(runner);
+      // A child that is still dying may write there. What it leaves goes with the worker.
+      rm(tempFolder, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
       if (isReady) return;
       this.starting--;
       this.waiters.shift()?.reject(new Error(`A runner ${how} as it started. ${runner.output.read() ?? ''}`));
@@ -117,9 +126,9 @@ export class RunnerPool implements RunnerSource {
   }
 }
 
-function startRunner(): NodeRunner {
+function startRunner(tempFolder: string): NodeRunner {
   // The shell makes stdout and stderr one stream, so that a log keeps their order.
-  const command = ['-c', 'exec "$0" "$1" 2>&1', process.execPath, builtFile('worker/runners/node/main.js')];
+  const command = ['-c', 'exec "$0" "$@" 2>&1', process.execPath, builtFile('worker/runners/node/main.js'), tempFolder];
   const child = spawn('/bin/sh', command, {
     detached: true,
     stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
