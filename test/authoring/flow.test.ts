@@ -59,7 +59,7 @@ describe('values', () => {
     expect(errorsOf(run)).toEqual({ cause: 'TypeError: outer', text: 'just text' });
     const log = await cluster.log(run, 'cause');
     expect(log).toMatch(/TypeError: outer\n.*values\.ts:\d+[^]*Caused by: Error: inner/);
-    expect(log).not.toContain('hunter2');
+    expect(log).not.toMatch(/hunter2|executeTask/);
   });
 
   test('the context, with conf laid over params', async () => {
@@ -88,6 +88,12 @@ describe('values', () => {
     });
     const { events } = await cluster.history({ dagId: 'context', runId });
     expect(events!.filter((event) => event.activityTaskScheduledEventAttributes)).toEqual([]);
+  });
+
+  test("an outlet's event carries its extra, and only an outlet may have one", async () => {
+    const run = await cluster.run('outlets');
+    expect(resultsOf(run).read).toEqual([['write', { rows: 3 }, true]]);
+    expect(errorsOf(run).stranger).toContain('not among its outlets');
   });
 
   test("an operator of one's own takes results and functions of the context", async () => {
@@ -173,6 +179,7 @@ describe('bash', () => {
     expect(statesOf(run)).toMatchObject({ own_skip: 'skipped', no_skip: 'failed' });
     expect(errorsOf(run)).toMatchObject({
       relative: expect.stringMatching(/exit code 127.*cwd: '\.'/),
+      no_program: 'The bash command failed with exit code 127.',
       no_folder: expect.stringMatching(/not a folder: .*flow\/nowhere/),
       killed: holding('SIGKILL'),
       unquoted: holding('must return sh`...`'),

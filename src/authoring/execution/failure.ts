@@ -1,8 +1,17 @@
+import { join } from 'node:path';
 import { isDagtideError, messageOf } from '../../spec/errors.js';
 import { shown } from '../mistake.js';
 import { isFailTask } from '../task-errors.js';
 
 const MAX_CAUSES = 10;
+
+/** Frames in these places say nothing about the user's code. */
+const PLUMBING = [
+  join(__dirname, '../../../src/'),
+  join(__dirname, '../../../worker/'),
+  'node:async_hooks',
+  'node:internal/process/',
+];
 
 /** One line for a report. The class is named when it says something. */
 export function summaryOf(thrown: unknown): string {
@@ -26,5 +35,6 @@ export function traceOf(thrown: unknown): string {
     if (cause !== undefined) pending.push(cause);
     if (Array.isArray(errors)) pending.push(...errors.slice(0, MAX_CAUSES));
   }
-  return traces.join('\nCaused by: ');
+  const lines = traces.join('\nCaused by: ').split('\n');
+  return lines.filter((line) => !/^\s+at /.test(line) || !PLUMBING.some((place) => line.includes(place))).join('\n');
 }

@@ -1,13 +1,28 @@
+import { EXPRESSION, type Expression, toExpression } from '../graph/expression.js';
 import { mistake } from '../mistake.js';
 
 /** Stands for a value in a fragment's code. Neither a shell command nor SQL can hold this character. */
 export const SLOT = '\0';
 
 /** Code in another language, with a `SLOT` for each of its values. */
-export interface Fragment {
-  readonly code: string;
-  readonly values: readonly unknown[];
+export abstract class Fragment {
+  /** Exists only for the type checker. */
+  declare readonly valueType: this;
+
+  constructor(
+    readonly code: string,
+    readonly values: readonly unknown[],
+  ) {}
+
+  /** The same code, with each task's result in place of its handle. */
+  [EXPRESSION](): Expression {
+    const Kind = this.constructor as FragmentKind<this>;
+    const of = this.values.map((value) => toExpression(value));
+    return { kind: 'apply', of, combine: (values) => new Kind(this.code, values) };
+  }
 }
+
+type FragmentKind<Kind> = new (code: string, values: readonly unknown[]) => Kind;
 
 export function literalParts(tag: string, strings: TemplateStringsArray): string[] {
   if (!Array.isArray(strings)) throw mistake(`${tag} is a template tag: write ${tag}\`...\`, with no parentheses.`);
@@ -18,12 +33,12 @@ export function literalParts(tag: string, strings: TemplateStringsArray): string
 }
 
 /** Reads a tagged template. Fragments of its own `kind`, alone or in a list, are code; all else is a value. */
-export function fillTemplate(
+export function fillTemplate<Kind extends Fragment>(
   tag: string,
   strings: TemplateStringsArray,
   given: readonly unknown[],
-  kind: abstract new (...args: never[]) => Fragment,
-): Fragment {
+  kind: FragmentKind<Kind>,
+): Kind {
   const [first = '', ...rest] = literalParts(tag, strings);
   const values: (readonly unknown[])[] = [];
   const codeOf = (value: unknown): string => {
@@ -32,5 +47,5 @@ export function fillTemplate(
     return value instanceof kind ? value.code : SLOT;
   };
   const code = first + rest.map((after, index) => codeOf(given[index]) + after).join('');
-  return { code, values: values.flat() };
+  return new kind(code, values.flat());
 }

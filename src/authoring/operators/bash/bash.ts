@@ -17,7 +17,7 @@ import { sh, Shell } from './sh.js';
 type Options = Parsed<typeof BASH_OPTIONS>;
 
 const SKIP_EXIT_CODE = 99;
-const NOT_FOUND_EXIT_CODE = 127;
+const MISSING_FILE = /No such file|\.\w+: command not found/;
 const LAST_LINE_BYTES = 16 * 1024 * 1024;
 
 /** Adds a task that runs a bash command, with `pipefail` on. Its last line of output is its XCom. */
@@ -76,7 +76,7 @@ async function runCommand(attempt: Attempt, written: Expression, options: Option
   if (typeof exit === 'string') throw new DagtideError('failed', `The bash command was killed by ${exit}.`);
   if (skipCodes?.includes(exit)) throw new SkipTask(`the bash command exited with code ${exit}.`);
   if (exit !== 0) {
-    const notFound = exit === NOT_FOUND_EXIT_CODE || /No such file/.test(lastLine.text() ?? '');
+    const notFound = MISSING_FILE.test(lastLine.text() ?? '');
     const hint =
       notFound && cwd === undefined
         ? " It ran in an empty temporary folder; for paths relative to the DAG file, set cwd: '.'."

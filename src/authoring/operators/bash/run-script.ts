@@ -1,4 +1,4 @@
-import { type ChildProcessByStdio, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdtempSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { DagtideError } from '../../../spec/errors.js';
+import { RUNNER_VARIABLE } from '../../execution/host.js';
 
 export interface Script {
   code: string;
@@ -25,6 +26,18 @@ export interface Script {
  */
 const LAUNCH = 'exec "$BASH" -o pipefail /dev/fd/3 > >(command -p cat) 2>&1';
 
+/** How to stop each command that is under way. */
+const running = new Set<() => void>();
+process.on('exit', () => running.forEach((stop) => stop()));
+
+/**
+ * A runner's commands stay in its process group, which the worker ends. In any other process nobody would, so there
+ * each command leads a group of its own.
+ */
+function isInRunner(): boolean {
+  return process.env[RUNNER_VARIABLE] === String(process.pid);
+}
+
 /** Gives the exit code, or the name of the signal that ended it. */
 export async function runScript({ code, env, cwd, tempFolder, signal, onOutput }: Script): Promise<number | string> {
   signal.throwIfAborted();
@@ -32,13 +45,15 @@ export async function runScript({ code, env, cwd, tempFolder, signal, onOutput }
   try {
     const child = start(code, env, cwd ?? folder, join(folder, 'command'));
     const stop = (): void => {
-      if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
+      if (isInRunner()) child.kill('SIGKILL');
+      else killGroup(child);
       child.stdout.destroy();
     };
     const relay = async (): Promise<void> => {
       for await (const chunk of child.stdout) await onOutput(chunk as Buffer);
     };
     signal.addEventListener('abort', stop);
+    running.add(stop);
     try {
       const [[exitCode, signalName]] = await Promise.all([once(child, 'exit'), relay()]);
       signal.throwIfAborted();
@@ -48,6 +63,7 @@ export async function runScript({ code, env, cwd, tempFolder, signal, onOutput }
       throw signal.aborted ? signal.reason : error;
     } finally {
       signal.removeEventListener('abort', stop);
+      running.delete(stop);
     }
   } finally {
     // What the command left that cannot be removed is no reason to fail it.
@@ -66,7 +82,12 @@ function start(code: string, env: NodeJS.ProcessEnv, cwd: string, file: string):
   const script = openSync(file, 'r');
   try {
     unlinkSync(file);
-    return spawn(findBash(), ['-c', LAUNCH], { cwd, env, stdio: ['ignore', 'pipe', 'ignore', script] }) as Child;
+    return spawn(findBash(), ['-c', LAUNCH], {
+      cwd,
+      env: { ...env, [RUNNER_VARIABLE]: process.env[RUNNER_VARIABLE] },
+      detached: !isInRunner(),
+      stdio: ['ignore', 'pipe', 'ignore', script],
+    }) as Child;
   } finally {
     closeSync(script);
   }
@@ -80,20 +101,9 @@ function findBash(): string {
   throw new DagtideError('failed', "bash is not on the worker's PATH. Install it to run bash tasks.");
 }
 
-/** For a task inside the worker, whose process group is not ours to signal. Each is frozen so that it starts no more. */
-function killTree(root: number): void {
-  const tree = new Set([root]);
-  for (const pid of tree) {
-    send(pid, 'SIGSTOP');
-    const children = spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' }).stdout ?? '';
-    for (const child of children.match(/\d+/g) ?? []) tree.add(Number(child));
-  }
-  for (const pid of tree) send(pid, 'SIGKILL');
-}
-
-function send(pid: number, signal: NodeJS.Signals): void {
+function killGroup({ pid }: Child): void {
   try {
-    process.kill(pid, signal);
+    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
   } catch {
     // It has ended already.
   }

@@ -1,31 +1,18 @@
 import { types } from 'node:util';
-import { type Deferred, EXPRESSION, type Expression, toExpression } from '../../graph/expression.js';
 import { refuseJinja } from '../../jinja.js';
 import { jsonFault } from '../../json.js';
 import { mistake } from '../../mistake.js';
 import { text } from '../../options/parse.js';
-import { fillTemplate, type Fragment, literalParts, SLOT } from '../fragment.js';
+import { fillTemplate, Fragment, literalParts, SLOT } from '../fragment.js';
 import { type Quoting, quotingAtSlots } from './quoting.js';
 
 /** A shell command whose values are kept apart from its code. */
-export class Shell implements Fragment, Deferred<Shell> {
-  declare readonly valueType: Shell;
-
-  constructor(
-    readonly code: string,
-    readonly values: readonly unknown[],
-  ) {}
-
-  [EXPRESSION](): Expression {
-    const of = this.values.map((value) => toExpression(value));
-    return { kind: 'apply', of, combine: (values) => new Shell(this.code, values) };
-  }
-
+export class Shell extends Fragment {
   /**
    * The script to run. Each value is assigned to a variable, which the code then expands: bash does not read an
    * expansion as code, so a value stays text whatever quotes were written round it.
    */
-  toString(): string {
+  override toString(): string {
     if (this.values.length === 0) return this.code;
     const assignments: string[] = [];
     const quotings = quotingAtSlots(this.code);
@@ -97,9 +84,9 @@ function withoutNul(written: string): string {
  * object its JSON, a task its result, and another `sh` its code.
  */
 export function sh(strings: TemplateStringsArray, ...given: unknown[]): Shell {
-  const { code, values } = fillTemplate('sh', strings, given, Shell);
+  const command = fillTemplate('sh', strings, given, Shell);
   refuseJinja(strings.join(' '), 'The command', 'sh');
-  return new Shell(code, values);
+  return command;
 }
 
 /** Shell code taken as it stands, with nothing quoted: `sh.raw(text)` or sh.raw`...`. Never give it a user's text. */

@@ -1,23 +1,10 @@
-import { type Deferred, EXPRESSION, type Expression, toExpression } from '../../graph/expression.js';
 import { refuseJinja } from '../../jinja.js';
 import { mistake } from '../../mistake.js';
 import { label } from '../../options/parse.js';
-import { fillTemplate, type Fragment, SLOT } from '../fragment.js';
+import { fillTemplate, Fragment, SLOT } from '../fragment.js';
 
 /** SQL whose values are kept apart from its text. */
-export class Query implements Fragment, Deferred<Query> {
-  declare readonly valueType: Query;
-
-  constructor(
-    readonly code: string,
-    readonly values: readonly unknown[],
-  ) {}
-
-  [EXPRESSION](): Expression {
-    const of = this.values.map((value) => toExpression(value));
-    return { kind: 'apply', of, combine: (values) => new Query(this.code, values) };
-  }
-
+export class Query extends Fragment {
   /** With `$1`, `$2` and so on in the values' places. */
   get text(): string {
     let count = 0;
@@ -27,12 +14,12 @@ export class Query implements Fragment, Deferred<Query> {
 
 /** Builds one SQL statement whose values are bound as parameters. Another `query` within it is taken as SQL. */
 export function query(strings: TemplateStringsArray, ...given: unknown[]): Query {
-  const { code, values } = fillTemplate('query', strings, given, Query);
+  const statement = fillTemplate('query', strings, given, Query);
   refuseJinja(strings.join(' '), 'The query', 'query');
-  if (code.includes(`'${SLOT}'`)) {
+  if (statement.code.includes(`'${SLOT}'`)) {
     throw mistake('A value in query`...` is bound, so it takes no quotes. Remove the ones round it.');
   }
-  return new Query(code, values);
+  return statement;
 }
 
 /** A table or column name, quoted. Several parts are joined with dots: `query.identifier('public', 'orders')`. */

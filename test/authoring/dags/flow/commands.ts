@@ -5,6 +5,7 @@ dag('commands', () => {
   bash('fresh', 'ls -A | wc -l; touch left; pwd');
   bash('beside', 'ls commands.ts', { cwd: '.' });
   bash('relative', './commands.ts');
+  bash('no_program', 'no_such_program');
   bash('no_folder', 'true', { cwd: 'nowhere' });
   bash('long', () => sh`printf %s ${'x'.repeat(3_000_000)} | wc -c`);
   bash('own_descriptor', 'exec 3>/dev/null\necho lost >&3\nexec 3>&-\necho kept');
@@ -25,7 +26,7 @@ dag('endless_line', () => {
 });
 
 dag('inline_command', () => {
-  bash('tree', ({ conf }) => sh`(sleep 300 & echo $! >> ${conf.file}; wait) & echo $$ $! >> ${conf.file}; wait`, {
+  bash('tree', ({ conf }) => sh`(sleep 300 & echo $! >> ${conf.file}); sleep 300 & echo $$ $! >> ${conf.file}; wait`, {
     inline: true,
     executionTimeout: '1500ms',
   });

@@ -1,4 +1,4 @@
-import { context, dag, defineOperator, operator, task } from 'dagtide';
+import { asset, context, dag, defineOperator, operator, task } from 'dagtide';
 
 class Order {
   id = 1;
@@ -70,6 +70,20 @@ dag('context', { timezone: 'Asia/Seoul', params: { size: 1, name: 'a' } }, ({ pa
     ti: [ti.taskId, ti.mapIndex, ti.tryNumber],
   }));
   task('double', (size: number) => size * 2)(params.size);
+});
+
+dag('outlets', () => {
+  const table = asset('db://table');
+  operator('write', ({ setOutletExtra }) => setOutletExtra(table, { rows: 3 }), { outlets: [table] }).before(
+    operator('read', async ({ getAssetEvents }) =>
+      (await getAssetEvents(table)).map(({ source, extra, timestamp }) => [
+        source?.taskId ?? null,
+        extra,
+        timestamp instanceof Date,
+      ]),
+    ),
+  );
+  operator('stranger', ({ setOutletExtra }) => setOutletExtra(table, {}));
 });
 
 const greet = defineOperator('greet', ({ name, day }: { name: string; day: string }, { ti }) => [name, day, ti.taskId]);
