@@ -18,6 +18,7 @@ const PARTS: Record<string, () => Promise<void>> = {
     (await import('./shapes.js')).benchShapes({ peers, python: peers || wanted.includes('python'), trials }),
   scheduling: async () => (await import('./scheduling.js')).benchScheduling(),
   wide: async () => (await import('./wide.js')).benchWide(values.case),
+  commands: async () => (await import('./commands.js')).benchCommands(),
 };
 const wanted = positionals.length > 0 ? positionals : peers ? ['shapes'] : [...Object.keys(PARTS), 'python'];
 

@@ -1,0 +1,110 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { builtFile } from '../../src/settings/package-files.js';
+import { Cleanup, whenReady } from './cleanup.js';
+import { timed } from './contender.js';
+import { duration, median, printTable } from './figures.js';
+import { treeMemory } from './memory.js';
+
+const CLI = builtFile('src/cli/main.js');
+const MANY = 1000;
+const TRIALS = 5;
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^TEMPORAL_|^DAGTIDE_(?!TEMPORAL_CLI)/.test(name)),
+);
+
+/** What a person waits for at the terminal. Each command is a new process. */
+export async function benchCommands(): Promise<void> {
+  const rows: string[][] = [];
+  const note = (title: string, ms: number, goalMs?: number): void =>
+    void rows.push([
+      title,
+      duration(ms),
+      goalMs ? duration(goalMs) : '',
+      goalMs ? (ms <= goalMs ? 'met' : 'missed') : '',
+    ]);
+
+  await Cleanup.after(async (cleanup) => {
+    const cwd = cleanup.folder();
+    cpSync(builtFile('../dags'), join(cwd, 'dags'), { recursive: true });
+    note('`--help`', await timeCommand(cwd, '--help'), 150);
+    note('`dags test etl_demo`', await timeCommand(cwd, 'dags', 'test', 'etl_demo'), 3000);
+    note('`check`, the examples', await timeCommand(cwd, 'check'));
+    const starts: number[] = [];
+    for (let trial = 1; trial < TRIALS; trial++) {
+      starts.push(await Cleanup.after((inner) => timed(() => startStandalone(cwd, inner))));
+    }
+    note('`standalone` until it is ready', median(starts), 3000);
+    const pid = await startStandalone(cwd, cleanup);
+    note('`dags list`', await timeCommand(cwd, 'dags', 'list'), 500);
+    note('`dags list-runs`', await timeCommand(cwd, 'dags', 'list-runs', 'etl_demo'), 500);
+    note('`dags trigger --wait`, three tasks', await timeCommand(cwd, 'dags', 'trigger', 'etl_taskflow', '--wait'));
+    await pause(10_000);
+    if (process.platform === 'linux')
+      rows.push(['`standalone` idle, server included', `${treeMemory(pid)} MB`, '', '']);
+  });
+
+  await Cleanup.after(async (cleanup) => {
+    const cwd = cleanup.folder();
+    mkdirSync(join(cwd, 'dags'));
+    const save = (number: number, taskId: string): void =>
+      writeFileSync(join(cwd, `dags/dag_${number}.ts`), dagFile(number, taskId));
+    for (let number = 0; number < MANY; number++) save(number, 'first');
+    note('`check`, 1,000 files', await timed(() => run(cwd, 'check')));
+    let url = '';
+    const listed = async (path: string, text: string): Promise<boolean> =>
+      (await (await fetch(url + path)).text()).includes(text);
+    const start = async (): Promise<void> => {
+      await startStandalone(cwd, cleanup, (address) => (url = address));
+      await whenReady('1,000 DAGs', () => listed('/api/dags', `"dag_${MANY - 1}"`), 100);
+    };
+    note('`standalone` until 1,000 new files are listed', await timed(start));
+    note('`dags list`, 1,000 DAGs', await timeCommand(cwd, 'dags', 'list'), 500);
+    save(7, 'edited');
+    note(
+      'One edit among 1,000 files, until it shows',
+      await timed(() => whenReady('the edit', () => listed('/api/dags/dag_7', 'edited'), 20)),
+    );
+  });
+  printTable('Commands', ['', 'time', 'goal', ''], rows);
+}
+
+function dagFile(number: number, taskId: string): string {
+  return `import { bash, chain, dag, operator } from 'dagtide';
+dag('dag_${number}', { schedule: '${number % 60} 3 * * *', startDate: '2026-01-01' }, () => {
+  chain(bash('${taskId}', 'true'), operator('second', () => ${number}), bash('third', 'true'));
+});
+`;
+}
+
+function run(cwd: string, ...args: string[]): Promise<unknown> {
+  return promisify(execFile)(process.execPath, [CLI, ...args], { cwd, env, maxBuffer: Infinity });
+}
+
+async function timeCommand(cwd: string, ...args: string[]): Promise<number> {
+  const times: number[] = [];
+  for (let trial = 0; trial < TRIALS; trial++) times.push(await timed(() => run(cwd, ...args)));
+  return median(times);
+}
+
+/** Gives its pid once it says that it is ready. */
+function startStandalone(cwd: string, cleanup: Cleanup, onUrl?: (url: string) => void): Promise<number> {
+  const child = spawn(process.execPath, [CLI, 'standalone', '--port', '0', '--temporal-port', '0'], { cwd, env });
+  const exited = once(child, 'exit');
+  cleanup.add(() => (child.kill('SIGINT'), exited));
+  return new Promise((resolve, reject) => {
+    let output = '';
+    child.stderr.resume();
+    child.stdout.on('data', (chunk: Buffer) => {
+      output += chunk.toString();
+      if (!/^Ready/m.test(output)) return;
+      onUrl?.(new URL(/^Web page +(\S+)/m.exec(output)![1]!).origin);
+      resolve(child.pid!);
+    });
+    void exited.then(() => reject(new Error(`standalone ended: ${output}`)));
+  });
+}
