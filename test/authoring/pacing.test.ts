@@ -1,11 +1,11 @@
-import { dag, sensor, triggerDag } from 'dagtide';
+import { dag, externalTask, sensor, triggerDag } from 'dagtide';
 import { executeTask } from '../../src/authoring/execution/execute.js';
 
 /** The seconds between one task's checks until it gives up, on a clock that jumps to the end of each wait. */
-async function pausesOf(add: () => unknown) {
+async function pausesOf(add: () => unknown, readRuns = async (): Promise<unknown[]> => [{ state: 'running' }]) {
   const declared = dag('d', add);
   const run = { dagId: 'd', logicalDate: '2026-01-01T00:00:00Z', dataInterval: {}, conf: '{}' };
-  const ask = async (name: string) => (name === 'triggerRun' ? { runId: 'r', existed: false } : []);
+  const ask = async (name: string) => (name === 'triggerRun' ? { runId: 'r', existed: false } : readRuns());
   const host: any = { ask, tell() {}, log() {}, signal: new AbortController().signal };
   const pauses: number[] = [];
   for (let job: any = { run, taskId: 't', tryNumber: 1, lastTry: 1, now: 0 }; ;) {
@@ -28,4 +28,25 @@ test('triggerDag looks again after a second, and backs off to its pokeInterval',
   const options = { waitForCompletion: true, pokeInterval: '10s', timeout: '1m' };
   const { pauses } = await pausesOf(() => triggerDag('t', 'other', options));
   expect(pauses.slice(0, 6)).toEqual([1, 2, 4, 8, 10, 10]);
+});
+
+test.each([true, false])('a run refused late fails its trigger (waitForCompletion: %s)', async (waitForCompletion) => {
+  const answers = [() => Promise.reject(new Error('No worker answered.')), async () => []];
+  const { pauses, result } = await pausesOf(
+    () => triggerDag('t', 'other', { waitForCompletion }),
+    () => answers.shift()!(),
+  );
+  expect(pauses).toEqual([1]);
+  expect(result).toMatchObject({ kind: 'failed', error: expect.stringContaining('"other" was refused') });
+});
+
+test('externalTask keeps waiting while the other run cannot be read', async () => {
+  const run = { run: { logicalDate: '2026-01-01T00:00:00Z' }, state: 'success' };
+  const answers = [() => Promise.reject(new Error('No worker answered.')), async () => [run]];
+  expect(
+    await pausesOf(
+      () => externalTask('t', 'other'),
+      () => answers.shift()!(),
+    ),
+  ).toEqual({ pauses: [60], result: { kind: 'success' } });
 });

@@ -13,7 +13,7 @@ import { SENSOR_OPTIONS, type SensorOptions } from '../options/sensor-options.js
 import type { TaskOptions } from '../options/task-options.js';
 import { instant } from '../schedule.js';
 import { FailTask, SkipTask } from '../task-errors.js';
-import { dagIdOf } from './other-dag.js';
+import { dagIdOf, lookUpRuns } from './other-dag.js';
 import { type Check, poll } from './poll.js';
 
 export interface ExternalTaskOptions extends SensorOptions {
@@ -95,7 +95,8 @@ function refuseContradictions(options: Options, owner: string): void {
 async function check(attempt: Attempt, dagId: string, options: Options): Promise<Check> {
   const logicalDates = await datesOf(attempt, options);
   if (logicalDates.length === 0) return { value: null };
-  const runs = await attempt.host.ask('readRuns', { dagId, logicalDates });
+  const runs = await lookUpRuns(attempt, { dagId, logicalDates });
+  if (!runs) return { waitingFor: `an answer about DAG "${dagId}"` };
   const watched = logicalDates.flatMap((date) => {
     const name = `DAG "${dagId}" at ${date}`;
     const run = runs.find((candidate) => Date.parse(candidate.run.logicalDate) === Date.parse(date));

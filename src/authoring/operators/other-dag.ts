@@ -1,6 +1,19 @@
+import { messageOf } from '../../spec/errors.js';
+import type { RunSelector, RunStates } from '../../spec/runner-messages.js';
+import type { Attempt } from '../execution/attempt.js';
 import { isPlainObject } from '../json.js';
 
 /** Lets an operator name another DAG by what its `dag()` call returned. */
 export function dagIdOf(target: unknown): unknown {
   return isPlainObject(target) && 'dagId' in target ? target.dagId : target;
+}
+
+/** Undefined when the runs cannot be read just now, as while their worker restarts. That is no reason to stop waiting. */
+export async function lookUpRuns({ host, context }: Attempt, selector: RunSelector): Promise<RunStates[] | undefined> {
+  try {
+    return await host.ask('readRuns', selector);
+  } catch (error) {
+    context.log('%s', `Could not read DAG "${selector.dagId}": ${messageOf(error)}`);
+    return undefined;
+  }
 }

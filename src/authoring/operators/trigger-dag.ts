@@ -12,7 +12,7 @@ import { flag, label, listOf, oneOf, type Parsed, type ParsersOf, record } from 
 import type { TaskOptions } from '../options/task-options.js';
 import { instant } from '../schedule.js';
 import { FailTask, SkipTask } from '../task-errors.js';
-import { dagIdOf } from './other-dag.js';
+import { dagIdOf, lookUpRuns } from './other-dag.js';
 import { DEFAULT_POKE_INTERVAL_MS, poll } from './poll.js';
 
 export interface TriggerDagOptions {
@@ -75,7 +75,7 @@ export function triggerDag(
           const started =
             (await attempt.resumedState<Started>()) ??
             (await start(attempt, (await attempt.evaluate(dagId)) as string, own));
-          return own.waitForCompletion ? awaitEnd(attempt, started, own) : { value: started.runId };
+          return watch(attempt, started, own);
         },
       };
     },
@@ -104,15 +104,24 @@ async function start(attempt: Attempt, dagId: string, options: Options): Promise
   return { dagId, runId };
 }
 
-function awaitEnd(attempt: Attempt, started: Started, options: Options): Promise<Outcome> {
+/** A run may yet be refused after it was started, so even a task that does not wait for its end sees it open. */
+function watch(attempt: Attempt, started: Started, options: Options): Promise<Outcome> {
   const { dagId, runId } = started;
   const maxWait = options.pokeInterval ?? DEFAULT_POKE_INTERVAL_MS;
   const pacing = { pokeInterval: FIRST_PAUSE_MS, exponentialBackoff: true, maxWait, timeout: options.timeout };
   return poll(attempt, pacing, async () => {
-    const [run] = await attempt.host.ask('readRuns', { dagId, runIds: [runId] });
-    if (run?.state !== 'success' && run?.state !== 'failed') {
-      return { waitingFor: `run "${runId}" of DAG "${dagId}"`, resume: JSON.stringify(started) };
+    const waiting = { waitingFor: `run "${runId}" of DAG "${dagId}"`, resume: JSON.stringify(started) };
+    const runs = await lookUpRuns(attempt, { dagId, runIds: [runId] });
+    if (!runs) return waiting;
+    const [run] = runs;
+    if (!run) {
+      throw new DagtideError(
+        'failed',
+        `Run "${runId}" of DAG "${dagId}" was refused or deleted. Check that the DAG exists, and that the conf fits its params.`,
+      );
     }
+    if (!options.waitForCompletion) return { value: runId };
+    if (run.state !== 'success' && run.state !== 'failed') return waiting;
     if ((options.allowedStates ?? ['success']).includes(run.state)) return { value: runId };
     throw new DagtideError('failed', `Run "${runId}" of DAG "${dagId}" ended as ${run.state}.`);
   });
