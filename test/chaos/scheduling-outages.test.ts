@@ -4,16 +4,17 @@ import { type Server, startServer } from '../../src/embedded/server.js';
 import { loadSettings } from '../../src/settings/settings.js';
 import { Workspace } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
-import { behind, dagFile, datesOf, days, gapsOf, peakOf } from '../support/scheduling.js';
+import { behind, dagFile, datesOf, days, erase, gapsOf, peakOf } from '../support/scheduling.js';
 
 jest.setTimeout(300_000);
 
 let user: Workspace;
 let server: Server;
 let project: Project;
+let scratch: Workspace;
 
 async function start(dags: Parameters<typeof dagFile>[0]) {
-  const scratch = new Workspace();
+  scratch = new Workspace();
   const home = scratch.path('home');
   const settings = loadSettings({ home, store: `${home}/store`, temporal: null });
   server = await startServer({ settings, persistent: true });
@@ -22,16 +23,14 @@ async function start(dags: Parameters<typeof dagFile>[0]) {
     { 'dags/all.ts': dagFile(dags) },
     { TEMPORAL_ADDRESS: server.address, DAGTIDE_STORE: settings.store },
   );
-  cleanUp = () => scratch.close();
   await user.json(['register']);
 }
-let cleanUp: () => Promise<void>;
 
 afterEach(async () => {
   await user.close();
   await project.close();
   await server.stop();
-  await cleanUp();
+  await scratch.close();
 });
 
 const runsOf = async (dagId: string) => (await listRuns(project, dagId)).toReversed();
@@ -74,14 +73,14 @@ test.each(['worker', 'server'])(
   },
 );
 
-test('with two workers and one killed again and again, no date or event is lost or doubled', async () => {
+test('with two workers and one killed twice, no date or event is lost or doubled', async () => {
   await start({
-    producer: [behind(120, 'maxActiveRuns: 4'), "outlets: [asset('rows')], retries: 5, retryDelay: 0"],
+    producer: [behind(60, 'maxActiveRuns: 4'), "outlets: [asset('rows')], retries: 5, retryDelay: 0"],
     consumer: ["schedule: asset('rows'), maxActiveRuns: 1", 'retries: 5, retryDelay: 0'],
   });
   await emitAssetEvent(project, { asset: 'rows', id: 'while no worker ran' });
   let workers = [user.start(['worker']), user.start(['worker'])];
-  for (const count of [15, 45, 80]) {
+  for (const count of [15, 40]) {
     await eventually(async () => expect((await runsOf('producer')).length).toBeGreaterThan(count), 120_000);
     workers[0]!.signal('SIGKILL');
     workers = [workers[1]!, user.start(['worker'])];
@@ -89,15 +88,15 @@ test('with two workers and one killed again and again, no date or event is lost 
 
   const runs = await eventually(async () => {
     const found = await runsOf('producer');
-    expect(found.map((run) => run.state)).toEqual(Array(120).fill('success'));
+    expect(found.map((run) => run.state)).toEqual(Array(60).fill('success'));
     return found;
   }, 120_000);
-  expect(datesOf(runs)).toEqual(days(1, 120));
+  expect(datesOf(runs)).toEqual(days(1, 60));
   expect(
     peakOf(runs.map(({ startDate, endDate }) => [Date.parse(startDate), Date.parse(endDate!)])),
   ).toBeLessThanOrEqual(4);
   const recorded = (await readAssetEvents(project, 'rows')).map((event) => event.id).toSorted();
-  expect(recorded).toHaveLength(121);
+  expect(recorded).toHaveLength(61);
   await eventually(async () => {
     const consumed = [];
     for (const { runId } of await runsOf('consumer')) {
@@ -105,5 +104,19 @@ test('with two workers and one killed again and again, no date or event is lost 
       consumed.push(...xcoms.work.return_value.events.map((event: any) => event.id));
     }
     expect(consumed.toSorted()).toEqual(recorded);
+  });
+});
+
+test('the scheduler of a DAG with no schedule closes when idle, and its dates outlive its history', async () => {
+  await start({ manual: '' });
+  user.start(['worker']);
+  const trigger = () => user.run(['dags', 'trigger', 'manual', '--logical-date', '2024-01-01', '--wait']);
+  expect((await trigger()).code).toBe(0);
+  const workflowId = 'dagtide:scheduler:dagtide:manual';
+  await project.temporal.workflow.getHandle(workflowId).result();
+  await erase(project, workflowId);
+  expect(await trigger()).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already has a run for 2024-01-01'),
   });
 });

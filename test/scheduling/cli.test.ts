@@ -85,3 +85,15 @@ test('an emitted event starts its consumer', async () => {
     expect((await cluster.project.temporal.workflow.count(query)).count).toBe(1);
   });
 });
+
+test("a first standalone runs etl_demo's latest interval by itself", async () => {
+  const fresh = new Workspace({}, { DAGTIDE_DAGS_FOLDER: `${__dirname}/../../dags` });
+  try {
+    await (await fresh.standalone()).waitFor(/etl_demo.*scheduled__.*success/);
+    const [run, ...others] = await fresh.json(['dags', 'list-runs', 'etl_demo']);
+    expect(Date.now() - Date.parse(run.logicalDate)).toBeLessThan(2 * 86_400_000 + 60_000);
+    expect(others).toEqual([]);
+  } finally {
+    await fresh.close();
+  }
+});

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { listRuns, readReport, register } from 'dagtide/client';
+import { listRuns, type Project, readReport, register } from 'dagtide/client';
 import { findTemporalCli } from '../../src/embedded/temporal-cli.js';
 import { loadSettings } from '../../src/settings/settings.js';
 import { schedulerWorkflowId } from '../../src/spec/scheduler-messages.js';
@@ -92,19 +92,22 @@ export async function startScheduling(dags: Parameters<typeof dagFile>[0]) {
         const query = `WorkflowId STARTS_WITH 'dagtide:tick:${dagId}-' AND ExecutionStatus = 'Completed'`;
         expect((await project.temporal.workflow.count(query)).count).toBeGreaterThanOrEqual(count);
       }),
-    /** Stands in for the end of the retention period. */
-    async erase(workflowId: string) {
-      const { namespace } = project.settings.temporal;
-      await project.temporal.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId } });
-      await eventually(() =>
-        expect(project.temporal.workflow.getHandle(workflowId).describe()).rejects.toThrow(/not found/),
-      );
-    },
+    erase: (workflowId: string) => erase(project, workflowId),
     temporalCli: (...args: string[]) => temporalCli(project.settings.temporal.address!, args),
   };
 }
 
-export async function temporalCli(address: string, args: string[]) {
+/** Stands in for the end of the retention period. For a closed workflow it takes Temporal up to a minute. */
+export async function erase({ temporal, settings }: Project, workflowId: string) {
+  const { namespace } = settings.temporal;
+  await temporal.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId } });
+  await eventually(
+    () => expect(temporal.workflow.getHandle(workflowId).describe()).rejects.toThrow(/not found/),
+    120_000,
+  );
+}
+
+async function temporalCli(address: string, args: string[]) {
   const program = await findTemporalCli(loadSettings({ temporal: null }));
   const env = { PATH: process.env.PATH, HOME: process.env.HOME };
   return (await promisify(execFile)(program, [...args, '--address', address], { env })).stdout;
