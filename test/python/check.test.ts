@@ -172,7 +172,7 @@ const SCHEDULES: [string, string[]][] = [
 Object.assign(files, {
   'dags/thư mục/đơn hàng.py': `\ufeff${NEW}with DAG("đơn_hàng_주문"):\n    ${BASH}\n`.replaceAll('\n', '\r\n'),
   'dags/twice.py': `from airflow.sdk import dag\n@dag\ndef twice(): pass\ntwice()\nkept = twice()\n`,
-  'dags/half_good.py': `${NEW}DAG("good_half")\nDAG("bad_half", fail_fast=True)\n`,
+  'dags/half_good.py': `${NEW}good = DAG("good_half")\nbad = DAG("bad_half", fail_fast=True)\n`,
   'dags/script.py': 'raise SystemExit("a script, which safe mode leaves alone")',
   'dags/drafts/draft.py': `${NEW}raise ValueError`,
   'dags/.airflowignore': 'drafts/\n',

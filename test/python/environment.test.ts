@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Workspace } from '../support/cli.js';
 
-const DAG = 'from airflow.sdk import DAG\nDAG("one")\n';
+const DAG = 'from airflow.sdk import DAG\ndag = DAG("one")\n';
 let workspace: Workspace;
 
 beforeEach(() => {
@@ -54,7 +54,7 @@ test('python install goes on to the next installer, is then used, and adds packa
   program('uv', 'exit 1');
   program('micromamba', MAKES_ENVIRONMENT);
   expect(await run(['python', 'install'])).toMatchObject({ code: 0, stdout: expect.stringContaining('is ready') });
-  expect(await run(['check'])).toMatchObject({ code: 0 });
+  expect(await run(['check'])).toMatchObject({ code: 0, stdout: expect.stringContaining('2 DAGs can run') });
 
   workspace.write('calls', '');
   expect(await run(['python', 'install', 'apache-airflow-providers-http'])).toMatchObject({ code: 0 });

@@ -46,6 +46,8 @@ def import_airflow() -> None:
     import_all_models()
 
     conf.set("logging", "callsite_parameters", "")
+    if not conf.get("logging", "log_format"):
+        conf.set("logging", "log_format", "%%(asctime)s %%(levelname)s %%(message)s")
     configure_logging(colored_console_log=False)
     logging.getLogger("airflow.task").handlers.clear()
     for chatty in ("airflow.stats", "airflow.models.crypto"):

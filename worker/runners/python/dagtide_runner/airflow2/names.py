@@ -68,6 +68,7 @@ def add_old_keys(context: Any) -> None:
         return previous and coerce_datetime(previous.logical_date)
 
     old = {
+        "test_mode": False,
         "execution_date": date,
         "next_execution_date": days["next"],
         "prev_execution_date": days["prev"],

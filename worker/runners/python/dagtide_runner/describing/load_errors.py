@@ -6,6 +6,7 @@ import traceback
 from airflow.sdk.exceptions import AirflowRuntimeError, ErrorType
 
 from .. import loading
+from ..airflow2.imports import RENAMED
 from ..channel import Json, present
 from .operators import UnsupportedError
 
@@ -66,6 +67,8 @@ def import_hint(error: ImportError) -> str | None:
     parts = (error.name or "").split(".")
     if "subdag" in parts[-1]:
         return "Airflow 3 has no SubDAGs. Use a TaskGroup."
+    if renamed := [f"{old} is now {new}." for old, new in RENAMED.items() if repr(old) in str(error)]:
+        return renamed[0]
     if not isinstance(error, ModuleNotFoundError):
         return None
     if parts[:2] == ["airflow", "providers"] and len(parts) > 2:

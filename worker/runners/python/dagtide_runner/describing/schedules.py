@@ -37,7 +37,7 @@ def describe_schedule(dag: DAG, assets: list[Asset], warnings: list[str]) -> Jso
             "timezone": (getattr(crons[0], "_timezone", None) or dag.timezone).name,
             "startDate": start and to_iso(start),
             "endDate": end and to_iso(end),
-            "catchup": "catchup" in declaration_of(dag)["given"] and bool(dag.catchup),
+            "catchup": says_catchup(dag) and bool(dag.catchup),
             "isPausedUponCreation": conf.getboolean("core", "dags_are_paused_at_creation")
             if paused is None
             else paused,
@@ -45,6 +45,11 @@ def describe_schedule(dag: DAG, assets: list[Asset], warnings: list[str]) -> Jso
             "maxConsecutiveFailedDagRuns": dag.max_consecutive_failed_dag_runs or None,
         }
     )
+
+
+def says_catchup(dag: DAG) -> bool:
+    """As an argument, or by setting the attribute afterwards."""
+    return "catchup" in declaration_of(dag)["given"] or dag.catchup != conf.getboolean("scheduler", "catchup_by_default")
 
 
 def date_range(dag: DAG) -> tuple[datetime | None, datetime | None]:

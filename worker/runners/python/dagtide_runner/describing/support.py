@@ -9,12 +9,11 @@ from airflow import settings
 from airflow.configuration import conf
 from airflow.listeners.listener import get_listener_manager
 from airflow.sdk import DAG
-from airflow.timetables.simple import NullTimetable
 
 from ..airflow2.arguments import declaration_of
 from ..airflow2.meaning import Version
 from .operators import UnsupportedError, argument_of, class_of
-from .schedules import date_range
+from .schedules import date_range, says_catchup
 from .tasks import email_of, weight_rule_of
 
 NAMED_TASKS = 3
@@ -47,12 +46,7 @@ def dag_warnings(dag: DAG, version: Version) -> Iterator[str]:
     if version == "either" and "schedule" not in given:
         yield "It has no schedule argument, so it runs only when triggered. Airflow 2 would have run it daily."
     would_catch_up = version != 3 or dag.catchup
-    if (
-        would_catch_up
-        and "catchup" not in given
-        and dag.timetable.periodic
-        and type(dag.timetable) is not NullTimetable
-    ):
+    if would_catch_up and dag.timetable.periodic and not says_catchup(dag):
         source = "Your Airflow configuration" if dag.catchup else "Airflow 2"
         yield f"catchup is off, because the file does not set it. {source} had it on by default."
     if dag.sla_miss_callback:

@@ -46,7 +46,7 @@ def open_log() -> int:
     def copy() -> None:
         with open(source, "rb") as lines:
             for record in map(json.loads, lines):
-                print(f"{record['timestamp']} [{record['level']:<9}] {record['event']}")
+                print(f"{record['timestamp']} {record['level'].upper()} {record['event']}")
 
     threading.Thread(target=copy, daemon=True).start()
     return sink
