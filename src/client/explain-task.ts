@@ -13,7 +13,7 @@ import type { Project } from './project.js';
 import { snapshotOf } from './read-run.js';
 
 const ACTIVITY_QUEUE = 2;
-const WORKFLOW_QUEUE = 1;
+export const WORKFLOW_QUEUE = 1;
 /** A poll lasts a minute, so a worker that has not begun one for longer is gone, or has no free slot. */
 const POLL_MS = 70_000;
 const INSTANCES_EXPLAINED = 10;
@@ -96,7 +96,7 @@ function noWorker(taskQueue: string, queue?: string): string {
   return `No worker polls the task queue "${taskQueue}". Start one with \`dagtide worker${flag}\`.`;
 }
 
-async function isPolled({ temporal }: Project, name: string, taskQueueType: number): Promise<boolean> {
+export async function isPolled({ temporal }: Project, name: string, taskQueueType: number): Promise<boolean> {
   const { namespace } = temporal.options;
   const { pollers } = await temporal.workflowService.describeTaskQueue({
     namespace,

@@ -1,14 +1,92 @@
-import { Hono } from 'hono';
+import { createHash } from 'node:crypto';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import { secureHeaders } from 'hono/secure-headers';
+import { answerWithin } from '../client/health.js';
 import type { Project } from '../client/project.js';
-import { listDags, readRegistry } from '../client/scheduling.js';
-import { refuseForeigners, requireToken } from './access.js';
+import { DagtideError } from '../spec/errors.js';
+import { LIMITS } from '../spec/limits.js';
+import { refuseForeigners, requireToken, signIn } from './access.js';
+import { backfillRoutes } from './api/backfills.js';
+import { changeRoutes } from './api/changes.js';
+import { clusterRoutes } from './api/cluster.js';
+import { dagRoutes } from './api/dags.js';
+import { answerFailure } from './api/failures.js';
+import { gridRoutes } from './api/grid.js';
+import { readBody, required, text } from './api/input.js';
+import { logRoutes } from './api/logs.js';
+import { runRoutes } from './api/runs.js';
+import { taskRoutes } from './api/tasks.js';
+import { Backend } from './backend.js';
 import type { Binding } from './binding.js';
+import { pageRoutes } from './page-files.js';
 
-export function createApp(project: Project, binding: Binding, _temporalUiUrl: string | undefined): Hono {
-  return new Hono()
-    .use(refuseForeigners(binding))
-    .use(requireToken(binding))
-    .get('/api/dags', async (c) =>
-      c.json({ dags: await listDags(project), errors: (await readRegistry(project)).errors }),
+/** The largest conf, and room for what goes with it. */
+const BODY_BYTES = LIMITS.confBytes + 64 * 1024;
+const READ_MS = 20_000;
+const CHANGE_MS = 90_000;
+
+const API_ROUTES = [
+  clusterRoutes,
+  dagRoutes,
+  gridRoutes,
+  runRoutes,
+  changeRoutes,
+  taskRoutes,
+  logRoutes,
+  backfillRoutes,
+];
+
+export function createApp(project: Project, binding: Binding, temporalUiUrl: string | undefined): Hono {
+  const backend = new Backend(project, temporalUiUrl, binding.token);
+  const app = new Hono()
+    .onError(answerFailure(backend))
+    .notFound((c) => {
+      throw new DagtideError('not_found', `There is nothing to ${c.req.method} at this address. The page is at /.`);
+    })
+    .use(pageHeaders, refuseForeigners(binding))
+    .use('/api/*', limitBody)
+    .post('/api/session', async (c) => {
+      signIn(binding, c, (await readBody(c, { token: required(text) })).token);
+      return c.json({});
+    })
+    .use('/api/*', requireToken(binding), skipUnchanged, (c, next) =>
+      answerWithin(project, c.req.method === 'GET' ? READ_MS : CHANGE_MS, next),
     );
+  for (const routes of API_ROUTES) app.route('/api', routes(backend));
+  return app.route('/', pageRoutes(binding));
 }
+
+/** The page can load and reach nothing but this server, and no other can frame it. */
+const pageHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'self'"],
+    imgSrc: ["'self'", 'data:'],
+    baseUri: ["'none'"],
+    formAction: ["'none'"],
+    frameAncestors: ["'none'"],
+  },
+  xFrameOptions: 'DENY',
+  strictTransportSecurity: false,
+  // With no referrer at all, some browsers also send `Origin: null`.
+  referrerPolicy: 'same-origin',
+});
+
+const limitBody = bodyLimit({
+  maxSize: BODY_BYTES,
+  onError() {
+    throw new HTTPException(413, { message: `A request's body may have ${BODY_BYTES} bytes at most.` });
+  },
+});
+
+/** A poll whose answer has not changed gets an empty one. Nothing is to be kept on a visitor's disk. */
+const skipUnchanged: MiddlewareHandler = async (c, next) => {
+  await next();
+  c.res.headers.set('Cache-Control', 'no-store');
+  if (c.req.method !== 'GET' || c.res.status !== 200 || !c.res.headers.get('content-type')?.includes('json')) return;
+  const body = Buffer.from(await c.res.arrayBuffer());
+  const etag = `"${createHash('sha1').update(body).digest('base64url')}"`;
+  const isUnchanged = c.req.header('if-none-match')?.includes(etag);
+  c.res = new Response(isUnchanged ? null : body, { status: isUnchanged ? 304 : 200, headers: { etag } });
+};

@@ -1,8 +1,5 @@
-import { parseConnection } from '../../src/store/connection-forms.js';
-import { CONNECTION_PREFIX } from '../../src/store/connections.js';
+import { secretsInEnvironment } from '../../src/store/environment-secrets.js';
 import { Masker } from '../../src/store/masker.js';
-import { secretsOfConnection, secretsOfVariable } from '../../src/store/secrets.js';
-import { VARIABLE_PREFIX } from '../../src/store/variables.js';
 
 const SECRETS_KEPT = 500;
 
@@ -21,9 +18,7 @@ class KnownSecrets {
   }
 
   addFromEnvironment(): void {
-    for (const [name, value = ''] of Object.entries(process.env)) {
-      for (const secret of secretsOfEnvironment(name, value)) this.add(secret);
-    }
+    for (const secret of secretsInEnvironment()) this.add(secret);
   }
 
   mask(text: string): string {
@@ -39,16 +34,3 @@ class KnownSecrets {
 }
 
 export const knownSecrets = new KnownSecrets();
-
-const OWN_CREDENTIALS = /^(TEMPORAL_API_KEY|DAGTIDE_WEB_TOKEN|AWS_SECRET_ACCESS_KEY|AIRFLOW__SMTP__SMTP_PASSWORD)$/;
-
-function secretsOfEnvironment(name: string, value: string): string[] {
-  if (name.startsWith(VARIABLE_PREFIX)) return secretsOfVariable(name.slice(VARIABLE_PREFIX.length), value);
-  if (!name.startsWith(CONNECTION_PREFIX)) return OWN_CREDENTIALS.test(name) ? [value] : [];
-  try {
-    return secretsOfConnection(parseConnection(name, value));
-  } catch {
-    // Nobody can tell which part of a malformed connection is the password.
-    return [value];
-  }
-}

@@ -1,0 +1,35 @@
+import type { Project } from '../client/project.js';
+import { readConfSecrets, readSecrets, Redactor } from '../client/redactor.js';
+import { SnapshotCache, type ViewedRun } from '../client/snapshot-cache.js';
+import type { RunSnapshot } from '../spec/run.js';
+import { DagListing } from './dag-listing.js';
+import { SharedRead } from './shared-read.js';
+
+/** What the routes share: the project, and the reads that are worth keeping between requests. */
+export class Backend {
+  readonly listing: DagListing;
+  readonly redactor: SharedRead<Redactor>;
+  private readonly snapshots: SnapshotCache;
+  private readonly confSecrets = new WeakMap<RunSnapshot, string[]>();
+
+  constructor(
+    readonly project: Project,
+    readonly temporalUiUrl: string | undefined,
+    token: string | undefined,
+  ) {
+    this.listing = new DagListing(project);
+    this.snapshots = new SnapshotCache(project);
+    this.redactor = new SharedRead(async () => new Redactor([token ?? '', ...(await readSecrets(project))]));
+  }
+
+  /** A run, with a redactor that also knows the secrets in its conf. */
+  async run({ dagId, runId }: { dagId: string; runId: string }): Promise<ViewedRun & { redactor: Redactor }> {
+    const [{ summary, snapshot }, redactor] = await Promise.all([
+      this.snapshots.read(dagId, runId),
+      this.redactor.get(),
+    ]);
+    const secrets = this.confSecrets.get(snapshot) ?? (await readConfSecrets(this.project, snapshot));
+    this.confSecrets.set(snapshot, secrets);
+    return { summary, snapshot, redactor: redactor.with(secrets) };
+  }
+}

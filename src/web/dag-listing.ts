@@ -1,0 +1,101 @@
+import type { Project } from '../client/project.js';
+import { RecentRuns, type RecentRunsOfDags } from '../client/recent-runs.js';
+import type { RunSummary } from '../client/runs.js';
+import { type DagSummary, listDags, readRegistry, type Registry } from '../client/scheduling.js';
+import type { LoadError } from '../spec/dag-description.js';
+import { SharedRead } from './shared-read.js';
+
+const RECENT_RUNS = 10;
+/** Temporal's listing of Schedules trails a switch by a moment. */
+const SWITCH_LAG_MS = 15_000;
+
+export type RecentRun = Pick<RunSummary, 'runId' | 'state' | 'logicalDate' | 'startDate' | 'endDate'>;
+
+export interface ListedDag extends DagSummary {
+  /** Oldest first. Absent in the moments until the server has found them. */
+  recentRuns?: RecentRun[];
+  openRuns: number;
+}
+
+export interface DagList {
+  dags: ListedDag[];
+  errors: LoadError[];
+}
+
+/** When a run was due. A scheduled run's logical date lies a whole interval before that. */
+function dueTime({ logicalDate, dataInterval }: RunSummary): number {
+  return Math.max(Date.parse(logicalDate), Date.parse(dataInterval?.end ?? logicalDate));
+}
+
+export function oldestFirst(a: RunSummary, b: RunSummary): number {
+  return dueTime(a) - dueTime(b) || a.startDate.localeCompare(b.startDate) || a.runId.localeCompare(b.runId);
+}
+
+/** The list of DAGs, kept cheap for any number of pages that poll it. */
+export class DagListing {
+  private readonly recent: RecentRuns;
+  private readonly registry: SharedRead<Registry>;
+  private readonly dags: SharedRead<DagSummary[]>;
+  private readonly runs: SharedRead<RecentRunsOfDags>;
+  private readonly switched = new Map<string, { paused: boolean; until: number }>();
+  private digests = '';
+
+  constructor(project: Project) {
+    this.recent = new RecentRuns(project, RECENT_RUNS);
+    this.registry = new SharedRead(() => readRegistry(project));
+    this.dags = new SharedRead(() => listDags(project));
+    this.runs = new SharedRead(async () => this.recent.read((await this.registry.get()).dags.map((dag) => dag.dagId)));
+  }
+
+  async read(): Promise<DagList> {
+    const { dags: entries, errors } = await this.registry.get();
+    const digests = entries.map(({ digest }) => digest).join();
+    if (digests !== this.digests) {
+      this.digests = digests;
+      this.dags.forget();
+      this.runs.forget();
+    }
+    const [dags, { runs, complete }] = await Promise.all([this.dags.get(), this.runs.get()]);
+    if (!complete) this.runs.forget();
+    return { dags: dags.map((dag) => this.listed(dag, runs.get(dag.dagId))), errors };
+  }
+
+  async errors(): Promise<LoadError[]> {
+    return (await this.registry.get()).errors;
+  }
+
+  noteSwitch(dagId: string, paused: boolean): void {
+    this.switched.set(dagId, { paused, until: Date.now() + SWITCH_LAG_MS });
+    this.dags.forget();
+    this.runs.forget();
+  }
+
+  noteRunChange(): void {
+    this.runs.forget();
+  }
+
+  noteDeletion(dagId: string, runId: string): void {
+    this.recent.forget(dagId, runId);
+    this.runs.forget();
+  }
+
+  private listed(dag: DagSummary, runs: RunSummary[] | undefined): ListedDag {
+    const switched = this.switched.get(dag.dagId);
+    if (switched && (switched.paused === dag.paused || Date.now() > switched.until)) this.switched.delete(dag.dagId);
+    return {
+      ...dag,
+      paused: this.switched.get(dag.dagId)?.paused ?? dag.paused,
+      recentRuns: runs
+        ?.toSorted(oldestFirst)
+        .slice(-RECENT_RUNS)
+        .map(({ runId, state, logicalDate, startDate, endDate }) => ({
+          runId,
+          state,
+          logicalDate,
+          startDate,
+          endDate,
+        })),
+      openRuns: runs?.filter(({ endDate }) => endDate === undefined).length ?? 0,
+    };
+  }
+}

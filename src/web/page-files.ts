@@ -1,0 +1,30 @@
+import { readFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { Hono } from 'hono';
+import { builtFile } from '../settings/package-files.js';
+import { isSignedIn } from './access.js';
+import type { Binding } from './binding.js';
+
+const TYPES: Record<string, string> = {
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.svg': 'image/svg+xml',
+  '.woff2': 'font/woff2',
+};
+
+/** The built page. It holds no data, so it needs no token, and can ask for one. */
+export function pageRoutes(binding: Binding): Hono {
+  return new Hono()
+    .get('/assets/:name{[\\w-]+\\.\\w+}', async (c) => {
+      const name = c.req.param('name');
+      const type = TYPES[extname(name)];
+      const data = type && (await readFile(builtFile(`page/assets/${name}`)).catch(() => undefined));
+      if (!data) return c.notFound();
+      // Each name holds a hash of its content.
+      return c.body(data, 200, { 'Content-Type': type, 'Cache-Control': 'public, max-age=31536000, immutable' });
+    })
+    .on('GET', ['/', '/dags', '/dags/*', '/pools'], async (c) => {
+      const html = await readFile(builtFile('page/index.html'), 'utf8');
+      return c.html(html, isSignedIn(binding, c) ? 200 : 401, { 'Cache-Control': 'no-store' });
+    });
+}
