@@ -91,7 +91,7 @@ function heldBy(holders: string[]): string[] {
   return holders.length > 0 ? [`Holders: ${holders.join(', ')}.`] : [];
 }
 
-function noWorker(taskQueue: string, queue?: string): string {
+export function noWorker(taskQueue: string, queue?: string): string {
   const flag = queue === undefined ? '' : ` --queues ${queue}`;
   return `No worker polls the task queue "${taskQueue}". Start one with \`dagtide worker${flag}\`.`;
 }

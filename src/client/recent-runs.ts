@@ -99,7 +99,7 @@ export class RecentRuns {
     for (let bound: string | undefined = ''; bound !== undefined && wanting.size > 0;) {
       const asked = wanting.size;
       const pageSize = Math.min(PAGE_SIZE, 2 * asked * this.perDag + 50);
-      const query = `WorkflowType IN (${[...wanting].map(quoted).join(', ')}) AND ${CLOSED}${bound}`;
+      const query: string = `WorkflowType IN (${[...wanting].map(quoted).join(', ')}) AND ${CLOSED}${bound}`;
       let count = 0;
       bound = undefined;
       for await (const run of this.executions(query, pageSize)) {

@@ -1,5 +1,9 @@
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
+import { DagtideError } from '../spec/errors.js';
 import type { RunSnapshot } from '../spec/run.js';
+import { noWorker } from './explain-task.js';
+import { hasWorker } from './health.js';
 import { locateRun } from './locate-run.js';
 import type { Project } from './project.js';
 import { snapshotOf } from './read-run.js';
@@ -33,14 +37,21 @@ export class SnapshotCache {
     const summary = summaryOf(execution);
     const kept = this.kept.get(key);
     if (kept) return { summary, snapshot: kept };
-    if (!this.loading.has(key)) {
-      this.loading.set(
-        key,
-        snapshotOf(this.project, execution).finally(() => this.loading.delete(key)),
-      );
-    }
-    const snapshot = await this.loading.get(key)!;
+    const loading = this.loading.get(key) ?? this.load(execution).finally(() => this.loading.delete(key));
+    this.loading.set(key, loading);
+    const snapshot = await loading;
     this.kept.set(key, snapshot, { ttl: execution.closeTime ? 0 : OPEN_RUN_MS });
     return { summary, snapshot };
+  }
+
+  private async load(execution: WorkflowExecutionDescription): Promise<RunSnapshot> {
+    // A query that no worker hears would only time out.
+    if (!execution.closeTime && !(await hasWorker(this.project))) {
+      throw new DagtideError(
+        'unavailable',
+        `The tasks of an open run can only be read through a worker. ${noWorker(execution.taskQueue)}`,
+      );
+    }
+    return snapshotOf(this.project, execution);
   }
 }

@@ -18,13 +18,13 @@ export function pageRoutes(binding: Binding): Hono {
     .get('/assets/:name{[\\w-]+\\.\\w+}', async (c) => {
       const name = c.req.param('name');
       const type = TYPES[extname(name)];
-      const data = type && (await readFile(builtFile(`page/assets/${name}`)).catch(() => undefined));
+      const data = type && (await readFile(builtFile(`web/assets/${name}`)).catch(() => undefined));
       if (!data) return c.notFound();
       // Each name holds a hash of its content.
       return c.body(data, 200, { 'Content-Type': type, 'Cache-Control': 'public, max-age=31536000, immutable' });
     })
     .on('GET', ['/', '/dags', '/dags/*', '/pools'], async (c) => {
-      const html = await readFile(builtFile('page/index.html'), 'utf8');
+      const html = await readFile(builtFile('web/index.html'), 'utf8');
       return c.html(html, isSignedIn(binding, c) ? 200 : 401, { 'Cache-Control': 'no-store' });
     });
 }

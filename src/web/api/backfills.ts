@@ -1,0 +1,53 @@
+import { Hono } from 'hono';
+import {
+  type BackfillDate,
+  cancelBackfill,
+  createBackfill,
+  listBackfills,
+  previewBackfill,
+} from '../../client/scheduling.js';
+import type { Backend } from '../backend.js';
+import { flag, objectJson, oneOf, readBody, required, text, whole } from './input.js';
+
+const DATES_LISTED = 500;
+
+export interface BackfillPreview {
+  counts: Record<BackfillDate['action'], number>;
+  /** In the order that they would be taken. A long list is cut. */
+  dates: BackfillDate[];
+}
+
+export function backfillRoutes({ project, listing }: Backend): Hono {
+  return new Hono()
+    .get('/dags/:dagId/backfills', async (c) =>
+      c.json({ backfills: await listBackfills(project, c.req.param('dagId')) }),
+    )
+
+    .post('/dags/:dagId/backfills', async (c) => {
+      const { dryRun, conf, ...given } = await readBody(c, {
+        fromDate: required(text),
+        toDate: required(text),
+        reprocessBehavior: oneOf('none', 'failed', 'completed'),
+        maxActiveRuns: whole(1),
+        runBackwards: flag,
+        conf: objectJson,
+        dryRun: flag,
+      });
+      const options = { ...given, dagId: c.req.param('dagId'), confJson: conf };
+      if (dryRun) return c.json(previewOf(await previewBackfill(project, options)));
+      const backfill = await createBackfill(project, options);
+      listing.noteRunChange();
+      return c.json(backfill, 201);
+    })
+
+    .post('/backfills/:id/cancel', async (c) => {
+      await readBody(c, {});
+      return c.json(await cancelBackfill(project, c.req.param('id')));
+    });
+}
+
+function previewOf(dates: BackfillDate[]): BackfillPreview {
+  const counts = { run: 0, rerun: 0, skip: 0 };
+  for (const { action } of dates) counts[action]++;
+  return { counts, dates: dates.slice(0, DATES_LISTED) };
+}

@@ -1,0 +1,104 @@
+import { Hono } from 'hono';
+import { isSecretName, type Redactor, secretsInJson } from '../../client/redactor.js';
+import { requireRegistered } from '../../client/registry.js';
+import {
+  type DagDetails,
+  pauseDag,
+  previewUnpause,
+  readDagDetails,
+  readDagSource,
+  readRegisteredDag,
+  unpauseDag,
+} from '../../client/scheduling.js';
+import type { LoadError, ParamSpec } from '../../spec/dag-description.js';
+import type { Backend } from '../backend.js';
+import type { DagList } from '../dag-listing.js';
+import { flag, readBody, text } from './input.js';
+import { type Outline, outlineOf } from './outline.js';
+
+export interface ShownParam extends ParamSpec {
+  name: string;
+  required: boolean;
+  /** Its value is to be typed unseen, and its default is not sent. */
+  secret?: true;
+}
+
+export interface ShownDag extends DagDetails {
+  params: ShownParam[];
+  outline: Outline;
+  /** Of its file. While there are any, this may be the last version that loaded. */
+  errors: LoadError[];
+}
+
+export interface ShownSource {
+  file: string;
+  line?: number;
+  language: 'typescript' | 'python';
+  text: string;
+}
+
+export function dagRoutes({ project, listing, redactor }: Backend): Hono {
+  return new Hono()
+    .get('/dags', async (c) => {
+      const [{ dags, errors }, hiding] = await Promise.all([listing.read(), redactor.get()]);
+      return c.json({ dags, errors: shownErrors(errors, hiding) } satisfies DagList);
+    })
+
+    .get('/dags/:dagId', async (c) => {
+      const { dagId } = c.req.param();
+      const [details, description, errors, hiding] = await Promise.all([
+        readDagDetails(project, dagId),
+        readRegisteredDag(project, dagId),
+        listing.errors(),
+        redactor.get(),
+      ]);
+      return c.json({
+        ...details,
+        params: Object.entries(description?.params ?? {}).map(([name, spec]) => shownParam(name, spec, hiding)),
+        outline: description ? outlineOf(description.spec, description.tasks) : { tasks: [], groups: [] },
+        errors: shownErrors(
+          errors.filter((error) => error.file === details.file && (error.dagId ?? dagId) === dagId),
+          hiding,
+        ),
+      } satisfies ShownDag);
+    })
+
+    .get('/dags/:dagId/source', async (c) => {
+      const { dagId, file, line, language } = await requireRegistered(project, c.req.param('dagId'));
+      const [source = '', description, hiding] = await Promise.all([
+        readDagSource(project, dagId),
+        readRegisteredDag(project, dagId),
+        redactor.get(),
+      ]);
+      const defaults = Object.entries(description?.params ?? {}).map(([name, spec]) => ({ [name]: spec.default }));
+      const shown = hiding.with(secretsInJson(JSON.stringify(defaults))).text(source);
+      return c.json({ file, line, language, text: shown } satisfies ShownSource);
+    })
+
+    .post('/dags/:dagId/pause', async (c) => {
+      await readBody(c, {});
+      const result = await pauseDag(project, c.req.param('dagId'));
+      listing.noteSwitch(result.dagId, result.paused);
+      return c.json(result);
+    })
+
+    .post('/dags/:dagId/unpause', async (c) => {
+      const { dryRun, ...options } = await readBody(c, { after: text, fromStart: flag, dryRun: flag });
+      if (dryRun) return c.json(await previewUnpause(project, c.req.param('dagId'), options));
+      const result = await unpauseDag(project, c.req.param('dagId'), options);
+      listing.noteSwitch(result.dagId, result.paused);
+      return c.json(result);
+    });
+}
+
+function shownErrors(errors: LoadError[], redactor: Redactor): LoadError[] {
+  return errors.map((error) => ({ ...error, message: redactor.text(error.message) }));
+}
+
+function shownParam(name: string, spec: ParamSpec, redactor: Redactor): ShownParam {
+  const json = JSON.stringify(spec.default ?? null);
+  const mayHoldText = !['boolean', 'number', 'integer'].includes(spec.schema.type as string);
+  const isNamedSecret = mayHoldText && (isSecretName(name) || spec.schema.format === 'password');
+  const isSecret = isNamedSecret || secretsInJson(json).length > 0 || redactor.text(json) !== json;
+  return { ...spec, name, required: spec.default === undefined, ...(isSecret && { default: undefined, secret: true }) };
+}

@@ -1,0 +1,49 @@
+import { Readable } from 'node:stream';
+import { Hono } from 'hono';
+import { type LogPage, type LogPageRequest, readLogPage } from '../../client/log-page.js';
+import type { Backend } from '../backend.js';
+import { readQuery, whole } from './input.js';
+import { TASK } from './tasks.js';
+
+const tryFields = { mapIndex: whole(0), try: whole(1) };
+
+export function logRoutes(backend: Backend): Hono {
+  const readerOf = async (run: {
+    dagId: string;
+    runId: string;
+  }): Promise<(request: LogPageRequest) => Promise<LogPage>> => {
+    const { snapshot, redactor } = await backend.run(run);
+    return async (request) => {
+      const page = await readLogPage(backend.project, snapshot, request);
+      return { ...page, text: redactor.text(page.text), unfinished: redactor.text(page.unfinished) };
+    };
+  };
+
+  return new Hono()
+    .get(`${TASK}/log`, async (c) => {
+      const { try: tryNumber, ...query } = readQuery(c, { ...tryFields, from: whole(0), before: whole(0) });
+      const read = await readerOf(c.req.param());
+      return c.json(await read({ ...query, tryNumber, taskId: c.req.param('taskId') }));
+    })
+
+    .get(`${TASK}/log.txt`, async (c) => {
+      const { try: tryNumber, mapIndex } = readQuery(c, tryFields);
+      const { taskId } = c.req.param();
+      const read = await readerOf(c.req.param());
+      const pageAt = (from: number): Promise<LogPage> => read({ taskId, mapIndex, tryNumber, from });
+      const first = await pageAt(0);
+      const name = `${taskId}${mapIndex === undefined ? '' : `-${mapIndex}`}-try-${first.try}.log`;
+      return c.body(Readable.toWeb(Readable.from(textFrom(first, pageAt))) as ReadableStream, 200, {
+        'Content-Type': 'text/plain; charset=utf-8',
+        'Content-Disposition': `attachment; filename="${name.replace(/[^\w.-]/g, '_')}"`,
+      });
+    });
+}
+
+/** The log as long as it was when `first` was read. */
+async function* textFrom(first: LogPage, pageAt: (from: number) => Promise<LogPage>): AsyncGenerator<Buffer> {
+  for (let page = first; ; page = await pageAt(page.end)) {
+    yield Buffer.from(page.text + page.unfinished);
+    if (page.unfinished !== '' || page.end >= first.size || page.end === page.start) return;
+  }
+}

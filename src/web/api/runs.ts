@@ -1,0 +1,105 @@
+import { Hono } from 'hono';
+import { cancelRun, deleteRun } from '../../client/end-run.js';
+import { explainTask } from '../../client/explain-task.js';
+import { previewValue, type ValuePreview } from '../../client/preview-value.js';
+import { requireRegistered } from '../../client/registry.js';
+import type { RunSummary } from '../../client/runs.js';
+import { readRegisteredDag } from '../../client/scheduling.js';
+import { overviewOfTasks, type TaskOverview } from '../../client/task-overview.js';
+import { triggerRun } from '../../client/trigger.js';
+import { DagtideError, isDagtideError } from '../../spec/errors.js';
+import type { Backend } from '../backend.js';
+import { objectJson, readBody, readQuery, text, whole } from './input.js';
+import { outlineOf } from './outline.js';
+
+export const RUN = '/dags/:dagId/runs/:runId';
+
+export interface ShownRun extends RunSummary {
+  error?: string;
+  conf: ValuePreview;
+  /** The same run in Temporal's UI, when the server knows where that is. */
+  temporalUrl?: string;
+  tasks: TaskOverview[];
+}
+
+export interface StartedRun {
+  dagId: string;
+  runId: string;
+  /** A worker has taken it up. If not, it waits in Temporal for one. */
+  accepted: boolean;
+}
+
+export function runRoutes(backend: Backend): Hono {
+  const { project, listing } = backend;
+  return new Hono()
+    .post('/dags/:dagId/runs', async (c) => {
+      const { conf, ...options } = await readBody(c, { conf: objectJson, logicalDate: text, runId: text });
+      const { dagId } = await requireRegistered(project, c.req.param('dagId'));
+      const { runId, report } = await triggerRun(project, dagId, { ...options, confJson: conf }).catch(asRefusal);
+      listing.noteRunChange();
+      return c.json({ dagId, runId, accepted: report !== undefined } satisfies StartedRun, 201);
+    })
+
+    .get(RUN, async (c) => {
+      const { summary, snapshot, redactor } = await backend.run(c.req.param());
+      const { runType, logicalDate, dataInterval, conf } = snapshot.run;
+      return c.json({
+        ...summary,
+        state: summary.endDate === undefined && snapshot.end === undefined ? snapshot.state : summary.state,
+        runType,
+        logicalDate,
+        dataInterval,
+        error: redactor.text(snapshot.error),
+        conf: await previewValue(project, redactor, '', conf),
+        temporalUrl: temporalUrlOf(backend, summary),
+        tasks: overviewOfTasks(snapshot),
+      } satisfies ShownRun);
+    })
+
+    .get(`${RUN}/outline`, async (c) => {
+      const { snapshot } = await backend.run(c.req.param());
+      return c.json(outlineOf(snapshot.spec, (await readRegisteredDag(project, snapshot.run.dagId))?.tasks));
+    })
+
+    .get(`${RUN}/why`, async (c) => {
+      const { dagId, runId } = c.req.param();
+      const { taskId, mapIndex } = readQuery(c, { taskId: text, mapIndex: whole(0) });
+      const [reasons, run] = await Promise.all([
+        explainTask(project, dagId, runId, taskId === undefined ? undefined : { taskId, mapIndex }),
+        // The reasons may quote an error. A run that cannot be read has none to quote.
+        backend.run({ dagId, runId }).catch(() => undefined),
+      ]);
+      const redactor = run?.redactor ?? (await backend.redactor.get());
+      return c.json({ reasons: reasons.map((reason) => redactor.text(reason)) });
+    })
+
+    .post(`${RUN}/cancel`, async (c) => {
+      const { dagId, runId } = c.req.param();
+      await readBody(c, {});
+      await cancelRun(project, dagId, runId);
+      listing.noteRunChange();
+      return c.json({ dagId, runId });
+    })
+
+    .delete(RUN, async (c) => {
+      const { dagId, runId } = c.req.param();
+      await readBody(c, {});
+      await deleteRun(project, dagId, runId);
+      listing.noteDeletion(dagId, runId);
+      return c.json({ dagId, runId });
+    });
+}
+
+/** A worker refuses a run for what its request asked: a conf that does not fit, or a date that is taken. */
+function asRefusal(error: unknown): never {
+  throw isDagtideError(error, 'failed') ? new DagtideError('invalid', error.message) : error;
+}
+
+function temporalUrlOf(
+  { project, temporalUiUrl }: Backend,
+  { workflowId, executionId }: RunSummary,
+): string | undefined {
+  if (temporalUiUrl === undefined) return undefined;
+  const path = ['namespaces', project.settings.temporal.namespace, 'workflows', workflowId, executionId, 'history'];
+  return `${temporalUiUrl.replace(/\/+$/, '')}/${path.map(encodeURIComponent).join('/')}`;
+}

@@ -1,0 +1,31 @@
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { TaskTree } from '../data/task-tree.js';
+
+/** A DAG with more tasks than this opens with its groups folded. */
+const UNFOLDED_TASKS = 60;
+
+export interface Folding {
+  isFolded(id: string): boolean;
+  toggle(id: string): void;
+  setAll(folded: boolean): void;
+}
+
+/** Which groups are folded, in every view of a DAG. Choosing a task opens the groups round it. */
+export function useFolding(tree: TaskTree | undefined, chosenId: string | undefined): Folding {
+  const [{ all, own }, setFolds] = useState<{ all?: boolean; own: Map<string, boolean> }>({ own: new Map() });
+  const byDefault = all ?? (tree?.tasks.length ?? 0) > UNFOLDED_TASKS;
+  const holder = tree?.byId.get(chosenId ?? '')?.parent;
+  useLayoutEffect(() => {
+    const opened = new Map(own);
+    for (let group = holder; group; group = group.parent) opened.set(group.id, false);
+    if (holder) setFolds({ all, own: opened });
+  }, [chosenId, holder?.id]);
+  return useMemo(() => {
+    const isFolded = (id: string): boolean => own.get(id) ?? byDefault;
+    return {
+      isFolded,
+      toggle: (id) => setFolds({ all, own: new Map(own).set(id, !isFolded(id)) }),
+      setAll: (folded) => setFolds({ all: folded, own: new Map() }),
+    };
+  }, [all, own, byDefault]);
+}

@@ -1,0 +1,31 @@
+import type { TaskState } from '../../../spec/states.js';
+
+/** `none` is a task that has not been reached. A run's states are among these too. */
+export type State = TaskState | 'none';
+
+/** In the order of the legend. */
+export const STATES: State[] = [
+  'success',
+  'failed',
+  'upstream_failed',
+  'running',
+  'up_for_retry',
+  'queued',
+  'scheduled',
+  'up_for_reschedule',
+  'deferred',
+  'skipped',
+  'none',
+];
+
+/** A group that did part of its work and skipped the rest has succeeded. */
+const MOST_TELLING: State[] = [...STATES.slice(1, -2), 'none', 'success', 'skipped'];
+
+export function labelOf(state: State | null): string {
+  return state === null || state === 'none' ? 'not started' : state.replaceAll('_', ' ');
+}
+
+/** The one state that stands for several. `undefined` is a task that the run does not have. */
+export function stateOfAll(states: (State | undefined)[]): State | undefined {
+  return states.length === 1 ? states[0] : MOST_TELLING.find((state) => states.includes(state));
+}

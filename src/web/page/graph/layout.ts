@@ -1,0 +1,151 @@
+import { Graph, layout as arrange } from '@dagrejs/dagre';
+import { type TaskTree, type TreeNode, visibleNodes } from '../data/task-tree.js';
+
+const NODE_HEIGHT = 46;
+const MARGIN = 32;
+const GAP = { across: 56, down: 18 };
+/** dagre's time grows much faster than the nodes that it places, among them one for each column that an edge crosses. */
+const DAGRE_EFFORT = 700;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** `x` and `y` are its top left corner. */
+export interface Box extends Point {
+  node: TreeNode;
+  width: number;
+  height: number;
+}
+
+export interface Edge {
+  from: Box;
+  to: Box;
+  via: Point[];
+}
+
+export interface Layout {
+  width: number;
+  height: number;
+  /** Tasks and folded groups. */
+  boxes: Box[];
+  /** Open groups, outermost first. A large graph has none. */
+  frames: Box[];
+  edges: Edge[];
+}
+
+/** Left to right. Small graphs get dagre's care, and large ones plain columns, in time that grows as they do. */
+export function layOut(tree: TaskTree, isFolded: (id: string) => boolean): Layout {
+  const nodes = visibleNodes(tree.roots, isFolded);
+  const groups = nodes.filter((node) => !node.task && !isFolded(node.id));
+  const boxes = nodes.filter((node) => node.task || isFolded(node.id)).map(boxOf);
+  const edges = edgesBetween(tree, boxes);
+  const ranks = ranksOf(boxes, edges);
+  const spans = edges.reduce((sum, { from, to }) => sum + Math.abs(ranks.get(to)! - ranks.get(from)!), 0);
+  const depth = groups.reduce((deepest, group) => Math.max(deepest, group.depth + 1), 0);
+  const effort = boxes.length + spans * (1 + depth) + groups.length * 10;
+  const frames =
+    (effort <= DAGRE_EFFORT && placeWithDagre(boxes, edges, groups)) || placeInColumns(boxes, edges, ranks);
+  const extent = (far: (box: Box) => number): number =>
+    [...boxes, ...frames].reduce((most, box) => Math.max(most, far(box)), 0) + MARGIN;
+  return {
+    boxes,
+    frames,
+    edges,
+    width: extent((box) => box.x + box.width),
+    height: extent((box) => box.y + box.height),
+  };
+}
+
+function boxOf(node: TreeNode): Box {
+  const width = Math.min(280, Math.max(132, 54 + node.label.length * 7.2 + (node.mapped || !node.task ? 26 : 0)));
+  return { node, x: 0, y: 0, width, height: NODE_HEIGHT };
+}
+
+/** An edge to a task in a folded group goes to the group's box. dagre cannot take one to an open group. */
+function edgesBetween({ tasks }: TaskTree, boxes: Box[]): Edge[] {
+  const holders = new Map(boxes.flatMap((box) => box.node.taskIds.map((id) => [id, box] as const)));
+  const parents = new Map(boxes.map((box) => [box, new Set<Box>()]));
+  for (const { id, upstream } of tasks)
+    for (const parent of upstream) parents.get(holders.get(id)!)!.add(holders.get(parent)!);
+  return [...parents].flatMap(([to, all]) =>
+    [...all].filter((from) => from !== to).map((from) => ({ from, to, via: [] })),
+  );
+}
+
+/** The longest path to each box. Folding can close a cycle, which is then entered at its first box. */
+function ranksOf(boxes: Box[], edges: Edge[]): Map<Box, number> {
+  const places = new Map(boxes.map((box) => [box, { rank: 0, waitsFor: 0, isPlaced: false, children: [] as Box[] }]));
+  for (const { from, to } of edges) {
+    places.get(from)!.children.push(to);
+    places.get(to)!.waitsFor++;
+  }
+  for (const start of [...boxes.filter((box) => places.get(box)!.waitsFor === 0), ...boxes]) {
+    const ready = [places.get(start)!];
+    for (const place of ready) {
+      if (place.isPlaced) continue;
+      place.isPlaced = true;
+      for (const child of place.children.map((box) => places.get(box)!).filter(({ isPlaced }) => !isPlaced)) {
+        child.rank = Math.max(child.rank, place.rank + 1);
+        if (--child.waitsFor === 0) ready.push(child);
+      }
+    }
+  }
+  return new Map([...places].map(([box, { rank }]) => [box, rank]));
+}
+
+/** Gives the groups' frames, or nothing for the nested shapes on which dagre throws or loses its way. */
+function placeWithDagre(boxes: Box[], edges: Edge[], groups: TreeNode[]): Box[] | undefined {
+  // dagre keeps its nodes in plain objects, where an id such as `constructor` would clash.
+  const keyOf = ({ id }: TreeNode): string => `:${id}`;
+  const graph = new Graph({ compound: true });
+  const spacing =
+    groups.length > 0 ? { nodesep: GAP.down, edgesep: 36, ranksep: 44 } : { nodesep: GAP.down, ranksep: GAP.across };
+  graph.setGraph({ rankdir: 'LR', marginx: MARGIN, marginy: MARGIN, ...spacing });
+  for (const group of groups) graph.setNode(keyOf(group), {});
+  for (const { node, width, height } of boxes) graph.setNode(keyOf(node), { width, height });
+  for (const node of [...groups, ...boxes.map((box) => box.node)])
+    if (node.parent) graph.setParent(keyOf(node), keyOf(node.parent));
+  for (const { from, to } of edges) graph.setEdge(keyOf(from.node), keyOf(to.node), {});
+  try {
+    arrange(graph);
+  } catch {
+    return undefined;
+  }
+  const placed = (node: TreeNode): Box => {
+    const { x, y, width, height } = graph.node(keyOf(node)) as Box;
+    return { node, x: x - width / 2, y: y - height / 2, width, height };
+  };
+  const frames = groups.map(placed);
+  for (const box of boxes) Object.assign(box, placed(box.node));
+  if ([...boxes, ...frames].some(({ x, y }) => !Number.isFinite(x + y))) return undefined;
+  for (const edge of edges)
+    edge.via = (graph.edge(keyOf(edge.from.node), keyOf(edge.to.node)).points as Point[]).slice(1, -1);
+  return frames;
+}
+
+/** Each rank in the order of its parents' heights. A rank of hundreds is wrapped into a block. */
+function placeInColumns(boxes: Box[], edges: Edge[], ranks: Map<Box, number>): Box[] {
+  const layers: Box[][] = [];
+  for (const box of boxes) (layers[ranks.get(box)!] ??= []).push(box);
+  const parents = new Map(boxes.map((box) => [box, [] as Box[]]));
+  for (const { from, to } of edges) parents.get(to)!.push(from);
+  const tallest = Math.max(30, Math.ceil(2 * Math.sqrt(boxes.length)));
+  let x = MARGIN;
+  for (const layer of layers) {
+    const pulls = new Map(
+      layer.map((box) => [box, parents.get(box)!.reduce((sum, { y }, _, all) => sum + y / all.length, 0)]),
+    );
+    const width = layer.reduce((widest, box) => Math.max(widest, box.width), 0);
+    for (const [at, box] of layer.toSorted((a, b) => pulls.get(a)! - pulls.get(b)!).entries()) {
+      Object.assign(box, {
+        width,
+        x: x + Math.floor(at / tallest) * (width + GAP.down),
+        y: MARGIN + (at % tallest) * (NODE_HEIGHT + GAP.down),
+      });
+    }
+    x += Math.ceil(layer.length / tallest) * (width + GAP.down) + GAP.across;
+  }
+  return [];
+}

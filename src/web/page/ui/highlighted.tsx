@@ -1,0 +1,32 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import Prism, { type TokenStream } from 'prismjs';
+import 'prismjs/components/prism-json.js';
+import 'prismjs/components/prism-python.js';
+import 'prismjs/components/prism-typescript.js';
+
+/** Colouring more would hold up the page. */
+const COLOURED_CHARACTERS = 100_000;
+
+Prism.manual = true;
+
+export function Highlighted({ text, language }: { text: string; language: 'typescript' | 'python' | 'json' }): VNode {
+  return useMemo(
+    () => (
+      <code>
+        {text.length > COLOURED_CHARACTERS ? text : nodesOf(Prism.tokenize(text, Prism.languages[language]!))}
+      </code>
+    ),
+    [text, language],
+  );
+}
+
+/** From tokens, never from Prism's HTML, so that the text stays text. */
+function nodesOf(tokens: TokenStream): ComponentChildren {
+  if (typeof tokens === 'string') return tokens;
+  return Array.isArray(tokens) ? (
+    tokens.map(nodesOf)
+  ) : (
+    <span class={`token-${tokens.type}`}>{nodesOf(tokens.content)}</span>
+  );
+}

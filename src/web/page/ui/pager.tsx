@@ -1,0 +1,28 @@
+import { ChevronLeft, ChevronRight } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { formatCount } from '../data/format.js';
+import { here, navigate, queryNumber } from '../data/location.js';
+
+/** How many items lie before the page that the address names. */
+export function pageOffset(size: number, total = Infinity): number {
+  return Math.max(0, Math.min(queryNumber('page') ?? 1, Math.ceil(total / size)) - 1) * size;
+}
+
+export function Pager({ size, total }: { size: number; total: number }): VNode | null {
+  const offset = pageOffset(size, total);
+  if (total <= size && pageOffset(size) === 0) return null;
+  const turn = (by: number): void => navigate(here({ page: Math.max(1, pageOffset(size) / size + 1 + by) }));
+  return (
+    <nav class="pager" aria-label="Pages">
+      <span class="muted">
+        {formatCount(offset + 1)}–{formatCount(Math.min(total, offset + size))} of {formatCount(total)}
+      </span>
+      <button class="button icon" aria-label="Previous page" disabled={pageOffset(size) === 0} onClick={() => turn(-1)}>
+        <ChevronLeft />
+      </button>
+      <button class="button icon" aria-label="Next page" disabled={offset + size >= total} onClick={() => turn(1)}>
+        <ChevronRight />
+      </button>
+    </nav>
+  );
+}

@@ -1,0 +1,37 @@
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+
+const SPARE_ROWS = 6;
+
+export interface Viewport {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+
+/** The part of a scrolling element that is in sight, so that only that need be drawn. */
+export function useViewport(scroller: RefObject<HTMLElement>): Viewport {
+  const [viewport, setViewport] = useState<Viewport>({ left: 0, top: 0, width: innerWidth, height: innerHeight });
+  useLayoutEffect(() => {
+    const element = scroller.current!;
+    const measure = (): void =>
+      setViewport({
+        left: element.scrollLeft,
+        top: element.scrollTop,
+        width: element.clientWidth,
+        height: element.clientHeight,
+      });
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    element.addEventListener('scroll', measure, { passive: true });
+    return () => observer.disconnect();
+  }, [scroller]);
+  return viewport;
+}
+
+/** Rows with their positions. */
+export function rowsInSight<Row>(rows: Row[], rowHeight: number, { top, height }: Viewport): [Row, number][] {
+  const first = Math.max(0, Math.floor(top / rowHeight) - SPARE_ROWS);
+  return rows.slice(first, Math.ceil((top + height) / rowHeight) + SPARE_ROWS).map((row, at) => [row, first + at]);
+}
