@@ -17,7 +17,7 @@ const ROW_HEIGHT = 30;
 const TICK_PIXELS = 100;
 const SECOND = 1000;
 const TICK_LENGTHS = [
-  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[1, 2, 5].flatMap((count) => [count, count * 10, count * 100]),
   ...[1, 2, 5, 10, 15, 30].flatMap((count) => [count * SECOND, count * 60 * SECOND]),
   ...[1, 2, 3, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3600 * SECOND),
 ].toSorted((a, b) => a - b);
