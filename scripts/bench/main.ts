@@ -19,6 +19,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   scheduling: async () => (await import('./scheduling.js')).benchScheduling(),
   wide: async () => (await import('./wide.js')).benchWide(values.case),
   commands: async () => (await import('./commands.js')).benchCommands(),
+  web: async () => (await import('./web.js')).benchWeb(),
 };
 const wanted = positionals.length > 0 ? positionals : peers ? ['shapes'] : [...Object.keys(PARTS), 'python'];
 
