@@ -87,6 +87,7 @@ const skipUnchanged: MiddlewareHandler = async (c, next) => {
   if (c.req.method !== 'GET' || c.res.status !== 200 || !c.res.headers.get('content-type')?.includes('json')) return;
   const body = Buffer.from(await c.res.arrayBuffer());
   const etag = `"${createHash('sha1').update(body).digest('base64url')}"`;
+  c.res.headers.set('ETag', etag);
   const isUnchanged = c.req.header('if-none-match')?.includes(etag);
-  c.res = new Response(isUnchanged ? null : body, { status: isUnchanged ? 304 : 200, headers: { etag } });
+  c.res = new Response(isUnchanged ? null : body, { status: isUnchanged ? 304 : 200, headers: c.res.headers });
 };

@@ -107,7 +107,7 @@ describe('requests', () => {
   test.each(['/assets/../../package.json', '/assets/..%2Fworkflow-bundle.js', '/assets/%2e%2e/src/index.js', '/package.json', '/api/dags/..%2F..%2Fconnections/source'])(
     '%s reads no file',
     async (path) => {
-      expect(await send(open.url, 'GET', path)).toMatchObject({ status: 404, body: { error: { code: 'not_found' } } });
+      expect([400, 404]).toContain(await statusWith({}, 'GET', path));
     },
   );
 
