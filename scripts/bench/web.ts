@@ -50,7 +50,11 @@ export async function benchWeb(): Promise<void> {
       }
       rows.push([view.name, duration(median(first)), duration(median(later))]);
     }
-    printTable(`The web page, from its address to usable (median of ${TRIALS})`, ['View', "A server's first visit", 'Later visits'], rows);
+    printTable(
+      `The web page, from its address to usable (median of ${TRIALS})`,
+      ['View', "A server's first visit", 'Later visits'],
+      rows,
+    );
   });
 }
 
@@ -64,7 +68,10 @@ async function fill(project: Project): Promise<void> {
   const dagIds = [...dags.map(({ spec }) => spec.dagId), ...Array.from({ length: GRID_RUNS - 1 }, () => 'grid')];
   const limit = pLimit(16);
   await Promise.all(dagIds.map((dagId) => limit(() => runDag(project, dagId))));
-  await whenReady('the listing', async () => (await listRuns(project, 'grid', { state: 'success' })).length === GRID_RUNS);
+  await whenReady(
+    'the listing',
+    async () => (await listRuns(project, 'grid', { state: 'success' })).length === GRID_RUNS,
+  );
 }
 
 async function hasAllRuns(url: string): Promise<boolean> {

@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
-import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { answerWithin } from '../client/health.js';
 import type { Project } from '../client/project.js';
 import { DagtideError } from '../spec/errors.js';
-import { LIMITS } from '../spec/limits.js';
 import { refuseForeigners, requireToken, signIn } from './access.js';
 import { backfillRoutes } from './api/backfills.js';
 import { changeRoutes } from './api/changes.js';
@@ -22,8 +19,6 @@ import { Backend } from './backend.js';
 import type { Binding } from './binding.js';
 import { pageRoutes } from './page-files.js';
 
-/** The largest conf, and room for what goes with it. */
-const BODY_BYTES = LIMITS.confBytes + 64 * 1024;
 const READ_MS = 20_000;
 const CHANGE_MS = 90_000;
 
@@ -46,7 +41,6 @@ export function createApp(project: Project, binding: Binding, temporalUiUrl: str
       throw new DagtideError('not_found', `There is nothing to ${c.req.method} at this address. The page is at /.`);
     })
     .use(pageHeaders, refuseForeigners(binding))
-    .use('/api/*', limitBody)
     .post('/api/session', async (c) => {
       signIn(binding, c, (await readBody(c, { token: required(text) })).token);
       return c.json({});
@@ -71,13 +65,6 @@ const pageHeaders = secureHeaders({
   strictTransportSecurity: false,
   // With no referrer at all, some browsers also send `Origin: null`.
   referrerPolicy: 'same-origin',
-});
-
-const limitBody = bodyLimit({
-  maxSize: BODY_BYTES,
-  onError() {
-    throw new HTTPException(413, { message: `A request's body may have ${BODY_BYTES} bytes at most.` });
-  },
 });
 
 /** A poll whose answer has not changed gets an empty one. Nothing is to be kept on a visitor's disk. */

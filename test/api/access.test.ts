@@ -21,17 +21,21 @@ afterAll(async () => {
   await project.close();
 });
 
-const statusWith = async (headers: object, method = 'GET', path = '/api/dags') => (await send(open.url, method, path, undefined, headers)).status;
+const statusWith = async (headers: object, method = 'GET', path = '/api/dags') =>
+  (await send(open.url, method, path, undefined, headers)).status;
 
 describe('where it listens', () => {
   test('on loopback by default', () => {
     expect(open.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
   });
 
-  test.each(['0.0.0.0', '::', '192.0.2.1', 'dags.example.test', '127.example.test'])('not on %s without a token', (host) => {
-    expect(() => bindingOf({ host, token: ' ' })).toThrow(/DAGTIDE_WEB_TOKEN/);
-    expect(bindingOf({ host, token: TOKEN })).toMatchObject({ host, token: TOKEN });
-  });
+  test.each(['0.0.0.0', '::', '192.0.2.1', 'dags.example.test', '127.example.test'])(
+    'not on %s without a token',
+    (host) => {
+      expect(() => bindingOf({ host, token: ' ' })).toThrow(/DAGTIDE_WEB_TOKEN/);
+      expect(bindingOf({ host, token: TOKEN })).toMatchObject({ host, token: TOKEN });
+    },
+  );
 
   test('on all addresses, it answers to any address but only to its own names', () => {
     const binding = bindingOf({ host: '0.0.0.0', token: TOKEN, allowedHosts: ['https://Dags.example.test:8443/'] });
@@ -46,7 +50,10 @@ describe('where it listens', () => {
   test('dagtide web refuses a wide address, and serves a cluster with the token of its environment', async () => {
     const workspace = new Workspace({}, { TEMPORAL_ADDRESS: project.server.address });
     try {
-      expect(await workspace.run(['web', '--host', '0.0.0.0', '--port', '0'])).toMatchObject({ code: 2, stderr: expect.stringContaining('token') });
+      expect(await workspace.run(['web', '--host', '0.0.0.0', '--port', '0'])).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('token'),
+      });
       const web = workspace.start(['web', '--port', '0'], { env: { DAGTIDE_WEB_TOKEN: TOKEN } });
       const [url] = await web.waitFor(/http:\S+/);
       expect((await send(url, 'GET', '/api/dags')).status).toBe(401);
@@ -61,17 +68,25 @@ describe('where it listens', () => {
 });
 
 describe('other sites', () => {
-  test.each(['other.example.test', 'localhost.example.test', '127.0.0.1.example.test:80', '192.0.2.1'])('Host %s is refused', async (host) => {
-    expect([await statusWith({ host }), await statusWith({ host }, 'GET', '/')]).toEqual([403, 403]);
-  });
+  test.each(['other.example.test', 'localhost.example.test', '127.0.0.1.example.test:80', '192.0.2.1'])(
+    'Host %s is refused',
+    async (host) => {
+      expect([await statusWith({ host }), await statusWith({ host }, 'GET', '/')]).toEqual([403, 403]);
+    },
+  );
 
   test.each(['localhost:9000', '[::1]:8080', 'dags.example.test'])('Host %s is its own', async (host) => {
     expect(await statusWith({ host, origin: `http://${host}` })).toBe(200);
   });
 
-  test.each(['https://other.example.test', 'null', 'http://127.0.0.1:1', ''])('Origin "%s" is refused', async (origin) => {
-    expect([await statusWith({ origin }), await statusWith({ origin }, 'POST', '/api/dags/any/runs')]).toEqual([403, 403]);
-  });
+  test.each(['https://other.example.test', 'null', 'http://127.0.0.1:1', ''])(
+    'Origin "%s" is refused',
+    async (origin) => {
+      expect([await statusWith({ origin }), await statusWith({ origin }, 'POST', '/api/dags/any/runs')]).toEqual([
+        403, 403,
+      ]);
+    },
+  );
 
   test('a link from elsewhere opens the page, but a script or a form there gets nothing', async () => {
     const link = { 'sec-fetch-site': 'cross-site', 'sec-fetch-mode': 'navigate' };
@@ -90,8 +105,14 @@ describe('other sites', () => {
 
 describe('the token', () => {
   test.each([undefined, 'Bearer wrong', `Basic ${TOKEN}`])('Authorization: %s is refused', async (authorization) => {
-    for (const [method, path] of [['GET', '/api/health'], ['POST', '/api/dags/any/runs'], ['GET', '/']]) {
-      expect((await send(locked.url, method, path, undefined, authorization ? { authorization } : {})).status).toBe(401);
+    for (const [method, path] of [
+      ['GET', '/api/health'],
+      ['POST', '/api/dags/any/runs'],
+      ['GET', '/'],
+    ]) {
+      expect((await send(locked.url, method, path, undefined, authorization ? { authorization } : {})).status).toBe(
+        401,
+      );
     }
   });
 
@@ -104,22 +125,35 @@ describe('the token', () => {
 });
 
 describe('requests', () => {
-  test.each(['/assets/../../package.json', '/assets/..%2Fworkflow-bundle.js', '/assets/%2e%2e/src/index.js', '/package.json', '/api/dags/..%2F..%2Fconnections/source'])(
-    '%s reads no file',
-    async (path) => {
-      expect([400, 404]).toContain(await statusWith({}, 'GET', path));
+  test.each([
+    '/assets/../../package.json',
+    '/assets/..%2Fworkflow-bundle.js',
+    '/assets/%2e%2e/src/index.js',
+    '/package.json',
+    '/api/dags/..%2F..%2Fconnections/source',
+  ])('%s reads no file', async (path) => {
+    expect([400, 404]).toContain(await statusWith({}, 'GET', path));
+  });
+
+  test.each([{}, { 'transfer-encoding': 'chunked' }])(
+    'a body is read, unless it is past the limit (%j)',
+    async (headers) => {
+      expect((await send(locked.url, 'POST', '/api/session', { token: TOKEN }, headers)).status).toBe(200);
+      const body = JSON.stringify({ conf: { text: 'x'.repeat(1_120_000) } });
+      expect(await send(open.url, 'POST', '/api/dags/any/runs', body, headers)).toMatchObject({
+        status: 413,
+        body: { error: { code: 'too_large' } },
+      });
     },
   );
-
-  test.each([{}, { 'transfer-encoding': 'chunked' }])('a body past the limit is refused (%j)', async (headers) => {
-    const body = JSON.stringify({ conf: { text: 'x'.repeat(1_120_000) } });
-    expect(await send(open.url, 'POST', '/api/dags/any/runs', body, headers)).toMatchObject({ status: 413, body: { error: { code: 'too_large' } } });
-  });
 
   test('an answer that has not changed is not sent again', async () => {
     const { headers } = await send(open.url, 'GET', '/api/dags');
     expect(headers['cache-control']).toBe('no-store');
-    expect(await send(open.url, 'GET', '/api/dags', undefined, { 'if-none-match': headers.etag })).toMatchObject({ status: 304, text: '' });
+    expect(await send(open.url, 'GET', '/api/dags', undefined, { 'if-none-match': headers.etag })).toMatchObject({
+      status: 304,
+      text: '',
+    });
   });
 });
 

@@ -34,7 +34,10 @@ for (const id of ['busy', 'rare', 'never']) dag(id, {}, () => { empty('only'); }
 
 let api: Served;
 beforeAll(async () => {
-  api = await serve({ 'dags.ts': dags, 'broken.ts': "\nthrow new Error('oops');" }, { temporalUiUrl: 'http://temporal.test/' });
+  api = await serve(
+    { 'dags.ts': dags, 'broken.ts': "\nthrow new Error('oops');" },
+    { temporalUiUrl: 'http://temporal.test/' },
+  );
 });
 afterAll(() => api.close());
 
@@ -48,23 +51,37 @@ const messageOf = async (status: number, method: string, path: string, body?: un
 
 test('the list has schedules in words, and load errors with file and line', async () => {
   expect(await listed('daily')).toMatchObject({ schedule: 'At 00:00 every day (UTC)', paused: true, tags: ['etl'] });
-  expect((await api.get('/dags')).errors).toEqual([{ file: 'broken.ts', line: 2, message: expect.stringContaining('oops') }]);
-  expect(await api.get('/dags/daily/source')).toMatchObject({ file: 'dags.ts', line: 4, text: expect.stringContaining("dag('daily'") });
+  expect((await api.get('/dags')).errors).toEqual([
+    { file: 'broken.ts', line: 2, message: expect.stringContaining('oops') },
+  ]);
+  expect(await api.get('/dags/daily/source')).toMatchObject({
+    file: 'dags.ts',
+    line: 4,
+    text: expect.stringContaining("dag('daily'"),
+  });
   expect(await messageOf(404, 'GET', '/dags/dailyy')).toContain('Did you mean "daily"?');
 });
 
 test('a backfill and the switch say what they would start, and then do', async () => {
   const range = { fromDate: '2026-01-01', toDate: '2026-01-02' };
   expect(await api.post('/dags/daily/unpause', { dryRun: true })).toMatchObject({ pastRuns: 3 });
-  expect((await api.post('/dags/daily/backfills', { ...range, dryRun: true })).counts).toEqual({ run: 2, rerun: 0, skip: 0 });
+  expect((await api.post('/dags/daily/backfills', { ...range, dryRun: true })).counts).toEqual({
+    run: 2,
+    rerun: 0,
+    skip: 0,
+  });
   expect([(await listed('daily')).paused, await api.get('/dags/daily/backfills')]).toEqual([true, { backfills: [] }]);
 
   await api.post('/dags/daily/backfills', range);
-  await eventually(async () => expect((await api.get('/dags/daily/backfills')).backfills).toMatchObject([{ state: 'success', succeeded: 2 }]));
+  await eventually(async () =>
+    expect((await api.get('/dags/daily/backfills')).backfills).toMatchObject([{ state: 'success', succeeded: 2 }]),
+  );
   expect(await api.post('/dags/daily/unpause')).toMatchObject({ pastRuns: 1 });
   expect((await listed('daily')).paused).toBe(false);
   await eventually(async () => {
-    expect((await listed('daily')).recentRuns).toMatchObject([1, 2, 3].map((day) => ({ state: 'success', logicalDate: `2026-01-0${day}T00:00:00.000Z` })));
+    expect((await listed('daily')).recentRuns).toMatchObject(
+      [1, 2, 3].map((day) => ({ state: 'success', logicalDate: `2026-01-0${day}T00:00:00.000Z` })),
+    );
   });
   expect((await api.get('/dags/daily/runs?to=2026-01-01T12:00:00Z')).runs).toHaveLength(1);
   await api.post('/dags/daily/pause');
@@ -77,7 +94,9 @@ test('a trigger keeps its conf exactly, under any run id', async () => {
     runId: 'a/b %2F?é',
     state: 'success',
     conf: { text: '{\n  "z": 12345678901234567890,\n  "a": [\n    1.0,\n    {}\n  ]\n}', cut: false },
-    temporalUrl: expect.stringMatching(/^http:\/\/temporal\.test\/namespaces\/default\/workflows\/typed%2Fa%2Fb%20%252F/),
+    temporalUrl: expect.stringMatching(
+      /^http:\/\/temporal\.test\/namespaces\/default\/workflows\/typed%2Fa%2Fb%20%252F/,
+    ),
   });
   expect(await messageOf(409, 'POST', '/dags/typed/runs', { runId: 'a/b %2F?é' })).toContain('already has a run');
 });
@@ -97,10 +116,16 @@ test.each([
 test('a failed task is previewed, cleared to green, and keeps each log', async () => {
   const run = await api.run('fragile');
   await eventually(async () => {
-    expect(await api.get('/dags/fragile/grid')).toMatchObject({ taskIds: ['load.rows', 'start', 'end'], runs: [{ states: 'fsu' }] });
+    expect(await api.get('/dags/fragile/grid')).toMatchObject({
+      taskIds: ['load.rows', 'start', 'end'],
+      runs: [{ states: 'fsu' }],
+    });
   });
   expect((await api.get(`${run}/outline`)).groups).toEqual([{ id: 'load' }]);
-  expect(await api.get(`${run}/tasks/load.rows`)).toMatchObject({ state: 'failed', error: expect.stringContaining('no luck') });
+  expect(await api.get(`${run}/tasks/load.rows`)).toMatchObject({
+    state: 'failed',
+    error: expect.stringContaining('no luck'),
+  });
   expect((await api.get(`${run}/why?taskId=end`)).reasons.join()).toContain('load.rows (failed)');
 
   const selection = { taskIds: ['load.rows'], downstream: true };
@@ -120,21 +145,33 @@ test('a failed task is previewed, cleared to green, and keeps each log', async (
 test('mapped instances are counted, paged, filtered and marked one at a time', async () => {
   const run = await api.run('mapped');
   expect((await api.get(`${run}/tasks/odd`)).instances).toEqual({ success: 4, failed: 1 });
-  expect(await api.get(`${run}/tasks/odd/instances?offset=1&limit=2`)).toMatchObject({ total: 5, instances: [{ mapIndex: 1 }, { mapIndex: 2 }] });
-  expect(await api.get(`${run}/tasks/odd/instances?state=failed`)).toMatchObject({ total: 1, instances: [{ mapIndex: 3 }] });
-  expect((await api.get(`${run}/tasks/odd/xcoms?mapIndex=4`)).xcoms).toEqual([{ key: 'return_value', text: '4', bytes: 1, cut: false }]);
+  expect(await api.get(`${run}/tasks/odd/instances?offset=1&limit=2`)).toMatchObject({
+    total: 5,
+    instances: [{ mapIndex: 1 }, { mapIndex: 2 }],
+  });
+  expect(await api.get(`${run}/tasks/odd/instances?state=failed`)).toMatchObject({
+    total: 1,
+    instances: [{ mapIndex: 3 }],
+  });
+  expect((await api.get(`${run}/tasks/odd/xcoms?mapIndex=4`)).xcoms).toEqual([
+    { key: 'return_value', text: '4', bytes: 1, cut: false },
+  ]);
   expect(await messageOf(400, 'GET', `${run}/tasks/odd/log`)).toContain('map index from 0 to 4');
   expect(await messageOf(404, 'GET', `${run}/tasks/..%2F..%2Fvariables/log`)).toContain('has no task');
 
   const { marked } = await api.post(`${run}/mark`, { taskIds: ['odd'], mapIndex: 3, state: 'success' });
   expect(marked).toEqual({ total: 1, instances: [{ taskId: 'odd', mapIndex: 3, state: 'failed' }] });
-  await eventually(async () => expect((await api.get('/dags/mapped/grid')).runs).toMatchObject([{ states: 's', instances: { 0: 5 } }]));
+  await eventually(async () =>
+    expect((await api.get('/dags/mapped/grid')).runs).toMatchObject([{ states: 's', instances: { 0: 5 } }]),
+  );
 });
 
 test('one waiting run is approved and another cancelled', async () => {
   for (const runId of ['yes', 'no']) {
     await api.post('/dags/asking/runs', { runId });
-    await eventually(async () => expect((await api.get(`/dags/asking/runs/${runId}/tasks/ask`)).awaitsApproval).toBe(true));
+    await eventually(async () =>
+      expect((await api.get(`/dags/asking/runs/${runId}/tasks/ask`)).awaitsApproval).toBe(true),
+    );
   }
   await eventually(async () => expect((await listed('asking')).openRuns).toBe(2));
   await api.post('/dags/asking/runs/yes/approve', { taskId: 'ask', approved: true, note: 'fine' });
@@ -163,7 +200,11 @@ test('no secret is sent, and a large value is cut', async () => {
   const paths = [run, task, `${task}/log`, `${task}/log.txt`, `${task}/xcoms`, `${run}/why?taskId=leak`, '/dags/typed'];
   await eventually(async () => {
     const sent = (await Promise.all(paths.map((path) => api.call('GET', path)))).map(({ text }) => text).join('\n');
-    expect(sent.match(/of-the-conf|of-a-connection|of-a-variable|in-a-url|under-a-secret-key|in-a-large-value|within-a-string|default-api-key/g)).toBeNull();
+    expect(
+      sent.match(
+        /of-the-conf|of-a-connection|of-a-variable|in-a-url|under-a-secret-key|in-a-large-value|within-a-string|default-api-key/g,
+      ),
+    ).toBeNull();
     expect(sent).toContain('plain-host');
     expect(sent).toContain('given *** and pg://me:***@db');
   });
@@ -179,9 +220,12 @@ test("a busy DAG does not crowd out another's recent runs", async () => {
   await cluster.run('rare', { runId: 'long ago' });
   // More than the first page of the search holds.
   await Promise.all(Array.from({ length: 65 }, () => cluster.run('busy')));
-  await eventually(async () => expect((await api.get('/dags/busy/runs?state=success&limit=100')).runs).toHaveLength(65));
+  await eventually(async () =>
+    expect((await api.get('/dags/busy/runs?state=success&limit=100')).runs).toHaveLength(65),
+  );
   const recent = new RecentRuns(cluster.project, 2);
-  const countsOf = async () => [...(await recent.read(['busy', 'rare', 'never'])).runs.values()].map((runs) => runs.length);
+  const countsOf = async () =>
+    [...(await recent.read(['busy', 'rare', 'never'])).runs.values()].map((runs) => runs.length);
   await eventually(async () => expect(await countsOf()).toEqual([2, 1, 0]));
   await cluster.run('never');
   await eventually(async () => expect(await countsOf()).toEqual([2, 1, 1]));

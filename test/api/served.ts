@@ -31,7 +31,8 @@ export async function serve(files: Record<string, string>, options: Partial<WebO
   await cluster.catalog.settled();
   await register(cluster.project, { dags: cluster.catalog.dags(), errors: cluster.catalog.errors() });
   const web = await startWeb({ project: cluster.project, port: 0, token: '', ...options });
-  const call = (method: string, path: string, body?: unknown, headers = {}) => send(web.url, method, `/api${path}`, body, headers);
+  const call = (method: string, path: string, body?: unknown, headers = {}) =>
+    send(web.url, method, `/api${path}`, body, headers);
   const succeed = async (method: string, path: string, body?: unknown) => {
     const reply = await call(method, path, body);
     if (reply.status >= 300) throw new Error(`${method} ${path} answered ${reply.status}: ${reply.text}`);

@@ -12,5 +12,8 @@ dag('grid', {}, () => {
 });
 
 dag('loud', {}, () => {
-  bash('print', 'head -c 100000000 < <(yes "INFO one of the many lines that make a log of 100 MB"); echo; echo the last line');
+  bash(
+    'print',
+    'head -c 100000000 < <(yes "INFO one of the many lines that make a log of 100 MB"); echo; echo the last line',
+  );
 });

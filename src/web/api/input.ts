@@ -1,6 +1,11 @@
 import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { DagtideError } from '../../spec/errors.js';
+import { LIMITS } from '../../spec/limits.js';
+
+/** The largest conf, and room for what goes with it. */
+const BODY_BYTES = LIMITS.confBytes + 64 * 1024;
 
 /** One field of a body or a query. `read` gives `undefined` for a value that it does not take. */
 interface Field<Value> {
@@ -72,7 +77,7 @@ export function readQuery<Declared extends Fields>(c: Context, fields: Declared)
 export async function readBody<Declared extends Fields>(c: Context, fields: Declared): Promise<Values<Declared>> {
   // A `?dryRun=true` that was passed over would make the change for real.
   readQuery(c, {});
-  const source = (await c.req.text()).trim() || '{}';
+  const source = (await limitedText(c)).trim() || '{}';
   let body: unknown;
   try {
     body = JSON.parse(source);
@@ -81,6 +86,20 @@ export async function readBody<Declared extends Fields>(c: Context, fields: Decl
   }
   if (!isObject(body)) throw new DagtideError('invalid', 'The body must be a JSON object.');
   return readFields(body, fields, source);
+}
+
+/** hono's own limit cannot take a chunked body unless the global `Request` is replaced. */
+async function limitedText(c: Context): Promise<string> {
+  const reader = c.req.raw.body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for (let read = await reader?.read(); read?.value; read = await reader!.read()) {
+    bytes += read.value.length;
+    if (bytes > BODY_BYTES)
+      throw new HTTPException(413, { message: `A request's body may have ${BODY_BYTES} bytes at most.` });
+    chunks.push(read.value);
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 function readFields<Declared extends Fields>(
