@@ -35,7 +35,7 @@ for (const id of ['busy', 'rare', 'never']) dag(id, {}, () => { empty('only'); }
 let api: Served;
 beforeAll(async () => {
   api = await serve(
-    { 'dags.ts': dags, 'broken.ts': "\nthrow new Error('oops');" },
+    { 'dags.ts': dags, 'broken.ts': "import 'dagtide';\nthrow new Error('oops');" },
     { temporalUiUrl: 'http://temporal.test/' },
   );
 });
@@ -116,10 +116,8 @@ test.each([
 test('a failed task is previewed, cleared to green, and keeps each log', async () => {
   const run = await api.run('fragile');
   await eventually(async () => {
-    expect(await api.get('/dags/fragile/grid')).toMatchObject({
-      taskIds: ['load.rows', 'start', 'end'],
-      runs: [{ states: 'fsu' }],
-    });
+    const { taskIds, runs } = await api.get('/dags/fragile/grid');
+    expect(['start', 'load.rows', 'end'].map((id) => runs[0].states[taskIds.indexOf(id)])).toEqual(['s', 'f', 'u']);
   });
   expect((await api.get(`${run}/outline`)).groups).toEqual([{ id: 'load' }]);
   expect(await api.get(`${run}/tasks/load.rows`)).toMatchObject({
@@ -178,7 +176,8 @@ test('one waiting run is approved and another cancelled', async () => {
   await api.post('/dags/asking/runs/no/cancel');
   await eventually(async () => expect(await statesAt('/dags/asking/runs/yes')).toEqual(['success', 'success']));
   await eventually(async () => expect((await api.get('/dags/asking/runs/no')).state).toBe('failed'));
-  expect((await api.get('/dags/asking/runs/yes/tasks/ask')).approval).toEqual({ approved: true, note: 'fine' });
+  const [answer] = (await api.get('/dags/asking/runs/yes/tasks/ask/xcoms')).xcoms;
+  expect(JSON.parse(answer.text)).toMatchObject({ approved: true, note: 'fine' });
 });
 
 test('a log opens at its end, and its pages join up in both directions', async () => {

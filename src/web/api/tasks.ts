@@ -3,7 +3,7 @@ import { recordAt } from '../../client/logs.js';
 import { previewValue, type ValuePreview } from '../../client/preview-value.js';
 import type { Redactor } from '../../client/redactor.js';
 import { overviewOfTask, type Span, spanOf, type TaskOverview } from '../../client/task-overview.js';
-import type { Approval, InstanceRecord, RunSnapshot, TaskRecord } from '../../spec/run.js';
+import type { InstanceRecord, RunSnapshot, TaskRecord } from '../../spec/run.js';
 import type { TaskState } from '../../spec/states.js';
 import type { Backend } from '../backend.js';
 import { readQuery, text, whole } from './input.js';
@@ -21,7 +21,6 @@ export interface ShownTask extends Omit<TaskOverview, 'spans'> {
   spans: (Span & { try?: number; error?: string })[];
   /** What it waits for within its try: "for approval". */
   waiting?: string;
-  approval?: Approval;
   xcomCount: number;
 }
 
@@ -88,13 +87,12 @@ function taskOf(snapshot: RunSnapshot, taskId: string): TaskRecord {
 }
 
 function shownInstance(taskId: string, record: InstanceRecord, redactor: Redactor): ShownTask {
-  const { error, history = [], wait, approval, xcoms = [] } = record;
+  const { error, history = [], wait, xcoms = [] } = record;
   return {
     ...overviewOfTask(taskId, { instances: [record] }),
     error: redactor.text(error),
     spans: history.map((each) => ({ try: each.try, ...spanOf(each), error: redactor.text(each.error) })),
     waiting: redactor.text(wait?.reason),
-    approval: approval && { ...approval, note: redactor.text(approval.note) },
     xcomCount: xcoms.length,
   };
 }

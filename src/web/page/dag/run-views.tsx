@@ -70,7 +70,7 @@ export function RunViews({ dag, grid, view }: RunViewsProps): VNode {
         </div>
         {view === 'graph' && !hasPanel && <ErrorNotice error={run.error} />}
         {content()}
-        {view !== 'runs' && <Legend />}
+        {view !== 'runs' && <Legend runs={showsOneRun ? [] : (grid.data?.runs ?? [])} run={run.data} />}
       </section>
       {hasPanel && (
         <SidePanel

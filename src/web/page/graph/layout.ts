@@ -4,6 +4,7 @@ import { type TaskTree, type TreeNode, visibleNodes } from '../data/task-tree.js
 const NODE_HEIGHT = 46;
 const MARGIN = 32;
 const GAP = { across: 56, down: 18 };
+const FRAME = { above: 27, below: 14 };
 /** dagre's time grows much faster than the nodes that it places, among them one for each column that an edge crosses. */
 const DAGRE_EFFORT = 700;
 
@@ -59,7 +60,7 @@ export function layOut(tree: TaskTree, isFolded: (id: string) => boolean): Layou
 }
 
 function boxOf(node: TreeNode): Box {
-  const width = Math.min(280, Math.max(132, 54 + node.label.length * 7.2 + (node.mapped || !node.task ? 26 : 0)));
+  const width = Math.min(280, Math.max(152, 54 + node.label.length * 7.2 + (node.mapped || !node.task ? 26 : 0)));
   return { node, x: 0, y: 0, width, height: NODE_HEIGHT };
 }
 
@@ -104,10 +105,11 @@ function placeWithDagre(boxes: Box[], edges: Edge[], groups: TreeNode[]): Box[] 
     groups.length > 0 ? { nodesep: GAP.down, edgesep: 36, ranksep: 44 } : { nodesep: GAP.down, ranksep: GAP.across };
   graph.setGraph({ rankdir: 'LR', marginx: MARGIN, marginy: MARGIN, ...spacing });
   for (const group of groups) graph.setNode(keyOf(group), {});
-  for (const { node, width, height } of boxes) graph.setNode(keyOf(node), { width, height });
+  // dagre breaks ties by putting the last first.
+  for (const { node, width, height } of boxes.toReversed()) graph.setNode(keyOf(node), { width, height });
   for (const node of [...groups, ...boxes.map((box) => box.node)])
     if (node.parent) graph.setParent(keyOf(node), keyOf(node.parent));
-  for (const { from, to } of edges) graph.setEdge(keyOf(from.node), keyOf(to.node), {});
+  for (const { from, to } of edges.toReversed()) graph.setEdge(keyOf(from.node), keyOf(to.node), {});
   try {
     arrange(graph);
   } catch {
@@ -119,10 +121,20 @@ function placeWithDagre(boxes: Box[], edges: Edge[], groups: TreeNode[]): Box[] 
   };
   const frames = groups.map(placed);
   for (const box of boxes) Object.assign(box, placed(box.node));
+  tighten(frames, boxes);
   if ([...boxes, ...frames].some(({ x, y }) => !Number.isFinite(x + y))) return undefined;
   for (const edge of edges)
     edge.via = (graph.edge(keyOf(edge.from.node), keyOf(edge.to.node)).points as Point[]).slice(1, -1);
   return frames;
+}
+
+/** dagre leaves a frame as tall as the edges that pass through it. */
+function tighten(frames: Box[], boxes: Box[]): void {
+  for (const frame of frames.toReversed()) {
+    const members = [...boxes, ...frames].filter(({ node }) => node.parent === frame.node);
+    frame.y = Math.min(...members.map(({ y }) => y)) - FRAME.above;
+    frame.height = Math.max(...members.map(({ y, height }) => y + height)) + FRAME.below - frame.y;
+  }
 }
 
 /** Each rank in the order of its parents' heights. A rank of hundreds is wrapped into a block. */

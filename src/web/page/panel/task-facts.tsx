@@ -23,7 +23,7 @@ export function TaskFacts({ task, shown, runId }: { task?: OutlineTask; shown?: 
     pool,
     queue,
   } = task ?? {};
-  const { approval, spans = [] } = shown ?? {};
+  const { spans = [] } = shown ?? {};
   const parents = upstream.slice(0, PARENTS_NAMED).map((taskId) => (
     <a class="tag" href={selectionHref({ runId, taskId })}>
       {taskId}
@@ -44,11 +44,6 @@ export function TaskFacts({ task, shown, runId }: { task?: OutlineTask; shown?: 
           Upstream: upstream.length > 0 && [
             parents,
             upstream.length > PARENTS_NAMED && ` and ${formatCount(upstream.length - PARENTS_NAMED)} more`,
-          ],
-          Answer: approval && [
-            approval.approved ? 'Approved' : 'Rejected',
-            approval.by && ` by ${approval.by}`,
-            approval.note && `: ${approval.note}`,
           ],
         }}
       />
