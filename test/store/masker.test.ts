@@ -23,6 +23,12 @@ test('only an ending that could start a secret is held back', () => {
   expect(masker.flush().toString()).toBe('hunt');
 });
 
+test('a fork knows the same secrets, and has a stream of its own', () => {
+  const first = maskerOf('hunter2');
+  first.maskChunk(Buffer.from('hun'));
+  expect(first.fork().maskChunk(Buffer.from('ter2 hunter2')).toString()).toBe('ter2 ***');
+});
+
 test.each([
   ['as it is', 'p@ss "wörd"/(1)'],
   ['in a URL', 'p%40ss%20%22w%C3%B6rd%22%2F(1)'],

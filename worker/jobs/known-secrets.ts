@@ -22,12 +22,17 @@ class KnownSecrets {
   }
 
   mask(text: string): string {
-    return (this.masker ??= this.newMasker()).mask(text);
+    return this.current().mask(text);
   }
 
   /** A stream needs a masker of its own. */
   newMasker(): Masker {
-    const masker = new Masker();
+    return this.current().fork();
+  }
+
+  private current(): Masker {
+    if (this.masker) return this.masker;
+    const masker = (this.masker = new Masker());
     for (const secret of this.recent) masker.add(secret);
     return masker;
   }
