@@ -13,7 +13,9 @@ import * as pools from './commands/pools.js';
 import * as python from './commands/python.js';
 import * as register from './commands/register.js';
 import * as repair from './commands/repair.js';
+import * as replay from './commands/replay.js';
 import * as serving from './commands/serving.js';
+import * as taskTest from './commands/task-test.js';
 import * as tasks from './commands/tasks.js';
 import * as variables from './commands/variables.js';
 import * as version from './commands/version.js';
@@ -31,6 +33,7 @@ const commandModules: { addCommands(program: Command): void }[] = [
   dags,
   dagSchedules,
   tasks,
+  taskTest,
   repair,
   openRuns,
   backfill,
@@ -38,6 +41,7 @@ const commandModules: { addCommands(program: Command): void }[] = [
   variables,
   connections,
   pools,
+  replay,
   python,
   db,
   version,

@@ -42,7 +42,9 @@ function executeStub(id: string, stub: Stub, { spec, tasks }: DagDescription): E
   return async (attempt) => {
     const value: unknown = await call(attempt.context, ...(await argumentsOf(attempt)));
     // The real task would push these fields under keys of their own, which an outline does not know.
-    for (const [field, part] of Object.entries(attempt.task.operator === 'empty' && isPlainObject(value) ? value : {})) {
+    for (const [field, part] of Object.entries(
+      attempt.task.operator === 'empty' && isPlainObject(value) ? value : {},
+    )) {
       for (const key of [field, formatPath(RETURN_VALUE, [field])]) if (wanted.has(key)) attempt.xcoms.push(key, part);
     }
     return { value };

@@ -4,7 +4,10 @@ import { Catalog } from '../catalog/catalog.js';
 import type { CurrentSpec } from './replay.js';
 
 /** The graphs of a DAG folder, which is loaded only once one is asked for. One that is not `required` may be absent. */
-export function folderSpecs(settings: Settings, { required = false } = {}): { currentSpec: CurrentSpec; close(): Promise<void> } {
+export function folderSpecs(
+  settings: Settings,
+  { required = false } = {},
+): { currentSpec: CurrentSpec; close(): Promise<void> } {
   let catalog: Catalog | undefined;
   return {
     async currentSpec(dagId) {
