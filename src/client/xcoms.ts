@@ -12,7 +12,7 @@ export async function readXComs(project: Project, { spec, tasks }: RunSnapshot):
     const lists = new Map<string, unknown[]>();
     for (const { key, value } of instances.flatMap((record: InstanceRecord) => record.xcoms ?? [])) {
       if (!lists.has(key)) lists.set(key, []);
-      lists.get(key)!.push(parsed(await loadValue(project.store, value)));
+      lists.get(key)!.push(xcomValueOf(await loadValue(project.store, value)));
     }
     const values = [...lists].map(([key, list]) => [key, expanded ? list : list[0]] as const);
     if (values.length > 0) all.push([spec.tasks[position]!.id, Object.fromEntries(values)]);
@@ -21,7 +21,7 @@ export async function readXComs(project: Project, { spec, tasks }: RunSnapshot):
 }
 
 /** Python's JSON may hold NaN and Infinity, which stay text here. */
-function parsed(text: string): unknown {
+export function xcomValueOf(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

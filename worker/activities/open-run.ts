@@ -80,7 +80,7 @@ function checkedInput(input: unknown): RunInput {
   return input;
 }
 
-async function checkedConf({ spec, params }: DagDescription, input: RunInput): Promise<string> {
+export async function checkedConf({ spec, params }: DagDescription, input: RunInput): Promise<string> {
   const text = String(input.confJson ?? JSON.stringify(input.conf ?? {}));
   const bytes = Buffer.byteLength(text);
   if (bytes > LIMITS.confBytes) {
@@ -100,7 +100,7 @@ async function checkedConf({ spec, params }: DagDescription, input: RunInput): P
   return text;
 }
 
-function manualDates(
+export function manualDates(
   { schedule }: DagDescription,
   input: RunInput,
   startedAt: number,

@@ -34,7 +34,12 @@ export function recordedInputs(
 }
 
 /** With no index given, the first instance that failed, or the only one. */
-function indexOf(node: TaskNode, plan: Plan, { instances }: TaskRecord, wanted: number | undefined): number | undefined {
+function indexOf(
+  node: TaskNode,
+  plan: Plan,
+  { instances }: TaskRecord,
+  wanted: number | undefined,
+): number | undefined {
   const refuse = (problem: string): never => {
     throw new DagtideError('invalid', `Task "${node.id}" of DAG "${plan.graph.spec.dagId}" ${problem}`);
   };

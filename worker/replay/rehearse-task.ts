@@ -1,13 +1,15 @@
 import { url as debuggerUrl } from 'node:inspector';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Project } from '../../src/client/project.js';
+import { xcomValueOf } from '../../src/client/xcoms.js';
 import type { Instance } from '../../src/engine/instance.js';
 import { applyOutcome } from '../../src/engine/next-step.js';
 import type { Plan } from '../../src/engine/plan.js';
 import { callOf } from '../../src/engine/task-call.js';
 import { DagtideError } from '../../src/spec/errors.js';
-import type { RunInfo } from '../../src/spec/run.js';
+import type { RunInfo, SkipRequest } from '../../src/spec/run.js';
 import type { Ask, TaskResult } from '../../src/spec/runner-messages.js';
+import type { TaskState } from '../../src/spec/states.js';
 import type { Store } from '../../src/store/store.js';
 import { loadValue } from '../../src/store/values.js';
 import type { LoadedDag } from '../catalog/dag-source.js';
@@ -32,14 +34,35 @@ export interface Rehearsal {
   waits: boolean;
 }
 
-/** Runs one try outside any workflow, in this process where its language can. Its pushes end up in its record. */
-export async function rehearseTask(rehearsal: Rehearsal): Promise<TaskResult> {
+export interface Ending {
+  state: TaskState;
+  error?: string;
+  /** Completes "It would now wait ...". */
+  waiting?: string;
+  skip?: SkipRequest;
+  /** By key. */
+  xcoms: Record<string, unknown>;
+}
+
+/** Runs one try outside any workflow, in this process where its language can. */
+export async function rehearseTask(rehearsal: Rehearsal): Promise<Ending> {
+  const result = await runStretches(rehearsal);
+  const { error, skip, xcoms: pushed = [] } = rehearsal.instance.record;
+  const xcoms: Ending['xcoms'] = {};
+  for (const { key, value } of pushed) {
+    xcoms[key] = xcomValueOf(await loadValue(rehearsal.trial, value));
+  }
+  if (result.kind === 'wait') return { state: result.wait.state, waiting: result.wait.reason, xcoms };
+  return { state: result.kind, error, skip, xcoms };
+}
+
+async function runStretches(rehearsal: Rehearsal): Promise<Exclude<TaskResult, { kind: 'missing' }>> {
   const { project, trial, dag, run, instance, plan, waits } = rehearsal;
   const { node, mapIndex, record } = instance;
   knownSecrets.addFromEnvironment();
   const runInline: RunCode = (job, host) => dag.runInline(job, { ...host, ask: readingOnly(rehearsal, host) });
   const setting: TrySetting = {
-    project: { ...project, store: trial },
+    project: Object.create(project, { store: { value: trial } }) as Project,
     dag: { ...dag, runInline },
     run,
     taskId: node.id,

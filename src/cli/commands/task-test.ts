@@ -7,7 +7,7 @@ export function addCommands(program: Command): void {
     .description("Run one task here, with today's code and a run's real inputs, changing nothing")
     .option('-r, --run-id <id>', 'the run whose conf, dates and XComs it gets (default: none)')
     .option('--map-index <index>', 'one instance of a mapped task (default: the first that failed)', wholeNumber(-1))
-    .option('-t, --task-params <json>', "laid over the run's conf; @FILE reads a file")
+    .option('-t, --task-params <json>', "laid over the run's conf")
     .option('--wait', "sit through the task's waits, instead of ending at the first")
     .addOption(outputOption())
     .action(async (dagId, taskId, run, flags, command) =>
