@@ -4,7 +4,7 @@ import type { Approval } from '../spec/run.js';
 import type { TaskJob, TaskResult } from '../spec/runner-messages.js';
 
 /** A wait with no end by then never had a timeout. */
-const GIVE_UP_MS = 100 * 365 * 86_400_000;
+const GIVE_UP_MS = 500 * 365 * 86_400_000;
 
 interface Sleeper {
   until: number;

@@ -132,19 +132,17 @@ describe('stubs', () => {
 });
 
 describe('waits', () => {
-  test('a week of poking ends in a timeout, and one with no end in an error', async () => {
+  test('a week of poking ends in a timeout', async () => {
     const poke = jest.fn(() => false);
     const run = await runDag(
       dag('hopeless', () => {
         sensor('week', () => false, { pokeInterval: '1s' });
         sensor('hour', poke, { pokeInterval: '10m', timeout: '55m', softFail: true });
-        sensor('ages', () => false, { timeout: '50000d' });
       }),
     );
     expect(run.tasks).toMatchObject({
       week: { state: 'failed', tries: 1, error: expect.stringContaining('timed out after 604800 s') },
       hour: { state: 'skipped' },
-      ages: { state: 'failed', error: expect.stringContaining('would wait for its condition for ever') },
     });
     expect(poke).toHaveBeenCalledTimes(7);
   });

@@ -17,7 +17,8 @@ export function runInProcess(dag: Dag, job: TaskJob | CallbackJob, host: JobHost
   return new Promise((resolve, reject) => {
     const { signal } = host;
     signal.throwIfAborted();
-    signal.addEventListener('abort', () => reject(signal.reason));
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort);
     let told: Promise<unknown> = Promise.resolve();
     const taskHost: TaskHost = {
       signal,
@@ -29,6 +30,8 @@ export function runInProcess(dag: Dag, job: TaskJob | CallbackJob, host: JobHost
     captureConsole(
       (chunk) => void host.log(chunk),
       () => perform(dag, job, taskHost),
-    ).then((result) => told.then(() => resolve(result)), reject);
+    )
+      .then((result) => told.then(() => resolve(result)), reject)
+      .finally(() => signal.removeEventListener('abort', abort));
   });
 }
