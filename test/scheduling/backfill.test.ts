@@ -21,6 +21,7 @@ beforeAll(async () => {
     overlapping: behind(8, 'isPausedUponCreation: true'),
     reprocessed: paused(),
     released: paused(),
+    picky: paused('params: { rows: param({ type: "integer", default: 1 }) }'),
     backwards: paused('maxActiveRuns: 1'),
     roomy: paused('maxActiveRuns: 1'),
     cancelled: paused(),
@@ -85,6 +86,12 @@ test('reprocessing clears existing runs, and starts anew those that are gone', a
     succeeded: 4,
   });
   expect(await tries()).toEqual([2, 3, 2, 2]);
+});
+
+test('a date whose run was refused before it had a graph counts as failed, and can be run again', async () => {
+  await cluster.deploy('picky');
+  expect(await backfill(range('picky', 1, 1, { confJson: '{"rows":"many"}' }))).toMatchObject({ failed: 1 });
+  expect(await backfill(range('picky', 1, 1, { reprocessBehavior: 'failed' }))).toMatchObject({ succeeded: 1 });
 });
 
 test('a date that was released runs anew, even while Temporal still has its old run', async () => {

@@ -24,7 +24,7 @@ export function dagFile(dags: Record<string, string | [dag: string, task: string
   });
   return `
     import { existsSync } from 'node:fs';
-    import { allOf, anyOf, asset, dag, every, onCron, onDates, onEvery, onTimeOrAssets, operator } from 'dagtide';
+    import { allOf, anyOf, asset, dag, every, onCron, onDates, onEvery, onTimeOrAssets, operator, param } from 'dagtide';
     const flag = (name) => existsSync(__dirname + '/../' + name);
     async function work({ dagId, ds, conf, triggeringAssetEvents }) {
       while (flag('hold ' + dagId)) await new Promise((resolve) => setTimeout(resolve, 20));
@@ -41,7 +41,11 @@ export async function startScheduling(dags: Parameters<typeof dagFile>[0]) {
   const cluster = await startCluster({ files: { 'all.ts': dagFile(dags) } });
   const { project, catalog } = cluster;
   await catalog.settled();
-  if (catalog.errors().length > 0) throw new Error(JSON.stringify(catalog.errors()));
+  const errors = catalog.errors();
+  if (errors.length > 0) {
+    await cluster.close();
+    throw new Error(JSON.stringify(errors));
+  }
   const folder = new Map<string, any>();
   const flag = (name: string, on: boolean) =>
     on ? writeFileSync(join(cluster.scratch, name), '') : rmSync(join(cluster.scratch, name), { force: true });
