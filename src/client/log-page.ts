@@ -31,9 +31,9 @@ export interface LogPage {
 /** A page of a try's log, at the same cost anywhere in a log of any size. */
 export async function readLogPage(project: Project, snapshot: RunSnapshot, request: LogPageRequest): Promise<LogPage> {
   const { from, before } = request;
-  const { state, tries } = recordAt(snapshot, request);
+  const { state, tries, history } = recordAt(snapshot, request);
   const tryNumber = request.tryNumber ?? Math.max(1, tries);
-  const isOver = isFinal(state) || (tryNumber === tries && state === 'up_for_retry');
+  const isOver = isFinal(state) || history?.find((each) => each.try === tryNumber)?.end !== undefined;
   const done = tryNumber < tries || isOver || snapshot.end !== undefined;
   const offset = from ?? (before === undefined ? -PAGE_BYTES : Math.max(0, before - PAGE_BYTES));
   const limit = from === undefined && before !== undefined ? before - offset : PAGE_BYTES;

@@ -63,11 +63,6 @@ export class RecentRuns {
     return { runs, complete: known.length === dagIds.length };
   }
 
-  /** For a run that was deleted. */
-  forget(dagId: string, runId: string): void {
-    this.closed.set(dagId, this.closed.get(dagId)?.filter((run) => run.runId !== runId) ?? []);
-  }
-
   private async catchUp(ours: string): Promise<void> {
     const since = this.lastClose;
     const bound = since === undefined ? '' : ` AND CloseTime >= ${timeOf(Math.max(0, since - LISTING_LAG_MS))}`;

@@ -2,14 +2,16 @@ import type { RunSnapshot } from '../spec/run.js';
 import { storedConnections } from '../store/connections.js';
 import { secretsInEnvironment } from '../store/environment-secrets.js';
 import { MASK, Masker } from '../store/masker.js';
-import { secretsOfConnection, secretsOfVariable } from '../store/secrets.js';
+import { isSecretName, secretsOfConnection, secretsOfVariable } from '../store/secrets.js';
 import { loadValue } from '../store/values.js';
 import { storedVariables } from '../store/variables.js';
 import type { Project } from './project.js';
 
-export { isSecretName } from '../store/secrets.js';
+export { isSecretName };
 
 const PASSWORD_IN_URL = /(:\/\/[^\s:/@"']{0,200}:)[^\s/@"']{1,500}(?=@)/g;
+/** `name = 'text'`, `"name": "text"` and the like. */
+const NAMED_LITERAL = /\b(\w{1,100})(["']?[ \t]{0,20}[:=][ \t]{0,20})(["'])[^"'\n]{1,2000}\3/g;
 /** `max_tokens: 1000` must not blot out every 1000. */
 const SMALL_NUMBER = /^\d{1,5}$/;
 
@@ -49,5 +51,12 @@ export class Redactor {
   text(text: string | undefined): string | undefined;
   text(text: string | undefined): string | undefined {
     return text && this.masker.mask(text).replace(PASSWORD_IN_URL, `$1${MASK}`);
+  }
+
+  /** Source code, where a secret is often written out beside its name. */
+  code(source: string): string {
+    return this.text(source).replace(NAMED_LITERAL, (all, name: string, sign: string, quote: string) =>
+      isSecretName(name) ? `${name}${sign}${quote}${MASK}${quote}` : all,
+    );
   }
 }

@@ -45,9 +45,11 @@ export function createApp(project: Project, binding: Binding, temporalUiUrl: str
       signIn(binding, c, (await readBody(c, { token: required(text) })).token);
       return c.json({});
     })
-    .use('/api/*', requireToken(binding), skipUnchanged, (c, next) =>
-      answerWithin(project, c.req.method === 'GET' ? READ_MS : CHANGE_MS, next),
-    );
+    .use('/api/*', requireToken(binding), skipUnchanged, async (c, next) => {
+      const isRead = c.req.method === 'GET';
+      await answerWithin(project, isRead ? READ_MS : CHANGE_MS, next);
+      if (!isRead) backend.noteChange();
+    });
   for (const routes of API_ROUTES) app.route('/api', routes(backend));
   return app.route('/', pageRoutes(binding));
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Project } from '../client/project.js';
 import { readConfSecrets, readSecrets, Redactor } from '../client/redactor.js';
 import { SnapshotCache, type ViewedRun } from '../client/snapshot-cache.js';
@@ -10,6 +11,7 @@ export class Backend {
   readonly listing: DagListing;
   readonly redactor: SharedRead<Redactor>;
   private readonly snapshots: SnapshotCache;
+  private readonly reads = new LRUCache<string, SharedRead<unknown>>({ max: 50 });
   private readonly confSecrets = new WeakMap<RunSnapshot, string[]>();
 
   constructor(
@@ -20,6 +22,18 @@ export class Backend {
     this.listing = new DagListing(project);
     this.snapshots = new SnapshotCache(project);
     this.redactor = new SharedRead(async () => new Redactor([token ?? '', ...(await readSecrets(project))]));
+  }
+
+  /** One read for all the pages that poll the same `key`. */
+  shared<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
+    if (!this.reads.has(key)) this.reads.set(key, new SharedRead(read));
+    return this.reads.get(key)!.get() as Promise<Value>;
+  }
+
+  /** Whoever made a change sees it in the next answer. */
+  noteChange(): void {
+    this.reads.clear();
+    this.listing.noteRunChange();
   }
 
   /** A run, with a redactor that also knows the secrets in its conf. */

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Project } from '../client/project.js';
 import { RecentRuns, type RecentRunsOfDags } from '../client/recent-runs.js';
 import type { RunSummary } from '../client/runs.js';
@@ -38,6 +39,8 @@ export class DagListing {
   private readonly dags: SharedRead<DagSummary[]>;
   private readonly runs: SharedRead<RecentRunsOfDags>;
   private readonly switched = new Map<string, { paused: boolean; until: number }>();
+  /** When each run was deleted here. */
+  private readonly deleted = new LRUCache<string, number>({ max: 1000 });
   private digests = '';
 
   constructor(project: Project) {
@@ -57,7 +60,12 @@ export class DagListing {
     }
     const [dags, { runs, complete }] = await Promise.all([this.dags.get(), this.runs.get()]);
     if (!complete) this.runs.forget();
-    return { dags: dags.map((dag) => this.listed(dag, runs.get(dag.dagId))), errors };
+    return {
+      dags: dags.map((dag) =>
+        this.listed(dag, runs.has(dag.dagId) ? this.withoutDeleted(runs.get(dag.dagId)!) : undefined),
+      ),
+      errors,
+    };
   }
 
   async errors(): Promise<LoadError[]> {
@@ -67,7 +75,6 @@ export class DagListing {
   noteSwitch(dagId: string, paused: boolean): void {
     this.switched.set(dagId, { paused, until: Date.now() + SWITCH_LAG_MS });
     this.dags.forget();
-    this.runs.forget();
   }
 
   noteRunChange(): void {
@@ -75,8 +82,14 @@ export class DagListing {
   }
 
   noteDeletion(dagId: string, runId: string): void {
-    this.recent.forget(dagId, runId);
-    this.runs.forget();
+    this.deleted.set(`${dagId}/${runId}`, Date.now());
+  }
+
+  /** Temporal goes on listing a deleted run for a while. */
+  withoutDeleted<Run extends RunSummary>(runs: Run[]): Run[] {
+    return runs.filter(
+      ({ dagId, runId, endDate }) => !endDate || Date.parse(endDate) > (this.deleted.peek(`${dagId}/${runId}`) ?? 0),
+    );
   }
 
   private listed(dag: DagSummary, runs: RunSummary[] | undefined): ListedDag {

@@ -84,6 +84,8 @@ test('a backfill and the switch say what they would start, and then do', async (
     );
   });
   expect((await api.get('/dags/daily/runs?to=2026-01-01T12:00:00Z')).runs).toHaveLength(1);
+  const pages = await Promise.all([0, 2].map((offset) => api.get(`/dags/daily/grid?limit=2&offset=${offset}`)));
+  expect(new Set(pages.flatMap(({ runs }) => runs.map(({ runId }: any) => runId))).size).toBe(3);
   await api.post('/dags/daily/pause');
   expect((await listed('daily')).paused).toBe(true);
 });
@@ -137,7 +139,7 @@ test('a failed task is previewed, cleared to green, and keeps each log', async (
   await eventually(async () => expect((await listed('fragile')).recentRuns).toMatchObject([{ state: 'success' }]));
 
   expect((await api.call('DELETE', run)).status).toBe(200);
-  await eventually(async () => expect((await listed('fragile')).recentRuns).toEqual([]));
+  expect([(await listed('fragile')).recentRuns, (await api.get('/dags/fragile/grid')).runs]).toEqual([[], []]);
 });
 
 test('mapped instances are counted, paged, filtered and marked one at a time', async () => {
@@ -211,7 +213,7 @@ test('no secret is sent, and a large value is cut', async () => {
   expect(token.text).toBe('"***"');
   expect([large.cut, large.bytes > 2_000_000, large.text.length]).toEqual([true, true, 16_384]);
   expect(JSON.parse(mixed.text)).toEqual({ body: '{"token":"***"}', note: '***, ***, ***', rows: 3 });
-  expect((await api.get('/dags/typed/source')).text).not.toContain('default-api-key');
+  expect((await api.get('/dags/typed/source')).text).not.toMatch(/default-api-key|in-a-large-value/);
 });
 
 test("a busy DAG does not crowd out another's recent runs", async () => {

@@ -17,7 +17,7 @@ export interface BackfillPreview {
   dates: BackfillDate[];
 }
 
-export function backfillRoutes({ project, listing }: Backend): Hono {
+export function backfillRoutes({ project }: Backend): Hono {
   return new Hono()
     .get('/dags/:dagId/backfills', async (c) =>
       c.json({ backfills: await listBackfills(project, c.req.param('dagId')) }),
@@ -36,7 +36,6 @@ export function backfillRoutes({ project, listing }: Backend): Hono {
       const options = { ...given, dagId: c.req.param('dagId'), confJson: conf };
       if (dryRun) return c.json(previewOf(await previewBackfill(project, options)));
       const backfill = await createBackfill(project, options);
-      listing.noteRunChange();
       return c.json(backfill, 201);
     })
 

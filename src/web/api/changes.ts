@@ -30,16 +30,13 @@ const selectionFields = {
   dryRun: flag,
 };
 
-export function changeRoutes({ project, listing }: Backend): Hono {
+export function changeRoutes({ project }: Backend): Hono {
   return new Hono()
     .post(`${RUN}/clear`, async (c) => {
       const { dagId, runId } = c.req.param();
       const { dryRun, ...selection } = await readBody(c, selectionFields);
       const instances = selectTasks(await readSnapshot(project, dagId, runId), selection);
-      if (!dryRun && instances.length > 0) {
-        await clearRun(project, dagId, runId, instances);
-        listing.noteRunChange();
-      }
+      if (!dryRun && instances.length > 0) await clearRun(project, dagId, runId, instances);
       return c.json({ cleared: affectedOf(instances) } satisfies Change);
     })
 
@@ -50,10 +47,7 @@ export function changeRoutes({ project, listing }: Backend): Hono {
       const snapshot = await readSnapshot(project, dagId, runId);
       const instances = selectTasks(snapshot, { ...selection, setups: false });
       const { marked, cleared } = previewMark(snapshot, instances, state);
-      if (!dryRun && instances.length > 0) {
-        await markTasks(project, dagId, runId, instances, state);
-        listing.noteRunChange();
-      }
+      if (!dryRun && instances.length > 0) await markTasks(project, dagId, runId, instances, state);
       return c.json({ marked: affectedOf(marked), cleared: affectedOf(cleared) } satisfies Change);
     })
 

@@ -2,7 +2,6 @@ import { Hono } from 'hono';
 import { hasWorker } from '../../client/health.js';
 import { listPools } from '../../client/pools.js';
 import type { Backend } from '../backend.js';
-import { SharedRead } from '../shared-read.js';
 
 export interface Health {
   taskQueue: string;
@@ -13,14 +12,14 @@ export interface Health {
   temporalUiUrl?: string;
 }
 
-export function clusterRoutes({ project, temporalUiUrl }: Backend): Hono {
+export function clusterRoutes(backend: Backend): Hono {
+  const { project, temporalUiUrl } = backend;
   const { taskQueue, dagsFolder, temporal } = project.settings;
-  const worker = new SharedRead(() => hasWorker(project));
-  const pools = new SharedRead(() => listPools(project));
   return new Hono()
     .get('/health', async (c) => {
       const { namespace } = temporal;
-      return c.json({ taskQueue, namespace, dagsFolder, worker: await worker.get(), temporalUiUrl } satisfies Health);
+      const worker = await backend.shared('worker', () => hasWorker(project));
+      return c.json({ taskQueue, namespace, dagsFolder, worker, temporalUiUrl } satisfies Health);
     })
-    .get('/pools', async (c) => c.json({ pools: await pools.get() }));
+    .get('/pools', async (c) => c.json({ pools: await backend.shared('pools', () => listPools(project)) }));
 }

@@ -37,7 +37,8 @@ export interface ShownSource {
   text: string;
 }
 
-export function dagRoutes({ project, listing, redactor }: Backend): Hono {
+export function dagRoutes(backend: Backend): Hono {
+  const { project, listing, redactor } = backend;
   return new Hono()
     .get('/dags', async (c) => {
       const [{ dags, errors }, hiding] = await Promise.all([listing.read(), redactor.get()]);
@@ -47,7 +48,7 @@ export function dagRoutes({ project, listing, redactor }: Backend): Hono {
     .get('/dags/:dagId', async (c) => {
       const { dagId } = c.req.param();
       const [details, description, errors, hiding] = await Promise.all([
-        readDagDetails(project, dagId),
+        backend.shared(c.req.path, () => readDagDetails(project, dagId)),
         readRegisteredDag(project, dagId),
         listing.errors(),
         redactor.get(),
@@ -71,7 +72,7 @@ export function dagRoutes({ project, listing, redactor }: Backend): Hono {
         redactor.get(),
       ]);
       const defaults = Object.entries(description?.params ?? {}).map(([name, spec]) => ({ [name]: spec.default }));
-      const shown = hiding.with(secretsInJson(JSON.stringify(defaults))).text(source);
+      const shown = hiding.with(secretsInJson(JSON.stringify(defaults))).code(source);
       return c.json({ file, line, language, text: shown } satisfies ShownSource);
     })
 

@@ -1,4 +1,5 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import type { Project } from '../../client/project.js';
 import { listRuns, listRunsWithTasks, type RunFilter, type RunSummary, type RunWithTasks } from '../../client/runs.js';
 import { letterOfState } from '../../spec/run-memo.js';
 import type { Backend } from '../backend.js';
@@ -23,22 +24,32 @@ export interface Grid {
 
 const filterFields = {
   limit: whole(1, MOST_RUNS),
+  offset: whole(0),
   state: oneOf('queued', 'running', 'success', 'failed'),
   from: instant,
   to: instant,
 };
 
-export function gridRoutes({ project }: Backend): Hono {
-  const limited = (filter: RunFilter): RunFilter => ({ ...filter, limit: filter.limit ?? DEFAULT_RUNS });
+export function gridRoutes(backend: Backend): Hono {
+  /** Pages go by when runs were last active, as Temporal lists them. By date, a cleared old run would hide those between. */
+  const pageOf = async <Run extends RunSummary>(
+    c: Context,
+    list: (project: Project, dagId: string, filter: RunFilter) => Promise<Run[]>,
+  ): Promise<Run[]> => {
+    const { limit = DEFAULT_RUNS, offset = 0, ...filter } = readQuery(c, filterFields);
+    const runs = await list(backend.project, c.req.param('dagId')!, { ...filter, limit: offset + limit });
+    const activeAt = ({ endDate }: Run): number => (endDate ? Date.parse(endDate) : Number.MAX_SAFE_INTEGER);
+    return backend.listing
+      .withoutDeleted(runs)
+      .toSorted((a, b) => activeAt(b) - activeAt(a))
+      .slice(offset)
+      .toSorted(oldestFirst);
+  };
   return new Hono()
-    .get('/dags/:dagId/runs', async (c) => {
-      return c.json({ runs: await listRuns(project, c.req.param('dagId'), limited(readQuery(c, filterFields))) });
-    })
-    .get('/dags/:dagId/grid', async (c) => {
-      return c.json(
-        gridOf(await listRunsWithTasks(project, c.req.param('dagId'), limited(readQuery(c, filterFields)))),
-      );
-    });
+    .get('/dags/:dagId/runs', async (c) => c.json({ runs: (await pageOf(c, listRuns)).toReversed() }))
+    .get('/dags/:dagId/grid', async (c) =>
+      c.json(await backend.shared(c.req.url, async () => gridOf(await pageOf(c, listRunsWithTasks)))),
+    );
 }
 
 function gridOf(runs: RunWithTasks[]): Grid {
@@ -46,7 +57,7 @@ function gridOf(runs: RunWithTasks[]): Grid {
   for (const { tasks } of runs) {
     for (const { taskId } of tasks) if (!positions.has(taskId)) positions.set(taskId, positions.size);
   }
-  const columns = runs.toSorted(oldestFirst).map(({ tasks, ...summary }): GridRun => {
+  const columns = runs.map(({ tasks, ...summary }): GridRun => {
     const letters = Array.from({ length: positions.size }, () => ' ');
     const instances: GridRun['instances'] = {};
     for (const task of tasks) {

@@ -36,7 +36,6 @@ export function runRoutes(backend: Backend): Hono {
       const { conf, ...options } = await readBody(c, { conf: objectJson, logicalDate: text, runId: text });
       const { dagId } = await requireRegistered(project, c.req.param('dagId'));
       const { runId, report } = await triggerRun(project, dagId, { ...options, confJson: conf }).catch(asRefusal);
-      listing.noteRunChange();
       return c.json({ dagId, runId, accepted: report !== undefined } satisfies StartedRun, 201);
     })
 
@@ -77,7 +76,6 @@ export function runRoutes(backend: Backend): Hono {
       const { dagId, runId } = c.req.param();
       await readBody(c, {});
       await cancelRun(project, dagId, runId);
-      listing.noteRunChange();
       return c.json({ dagId, runId });
     })
 

@@ -5,10 +5,10 @@ import { dagHref, here, queryValue } from '../data/location.js';
 import { Empty } from '../ui/notice.js';
 
 export function NoRuns({ dag: { dagId, paused, nextRun } }: { dag: ShownDag }): VNode {
-  if (queryValue('state') ?? queryValue('to')) {
+  if (queryValue('state') ?? queryValue('to') ?? queryValue('skip')) {
     return (
       <Empty icon={SearchX} title="No run matches">
-        <a href={here({ state: '', to: '' })}>Show the latest runs</a>
+        <a href={here({ state: '', to: '', skip: '' })}>Show the latest runs</a>
       </Empty>
     );
   }

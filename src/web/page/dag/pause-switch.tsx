@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { DagSummary } from '../../../client/dag-status.js';
 import type { UnpausePreview } from '../../../client/pause.js';
 import { change, dagPath, post } from '../data/request.js';
@@ -9,12 +9,15 @@ import { toast } from '../ui/toasts.js';
 
 export function PauseSwitch({ dag: { dagId, scheduled, paused, hold } }: { dag: DagSummary }): VNode {
   const [isBusy, setIsBusy] = useState(false);
+  // What it was just set to, until the next answer says so too.
+  const [setTo, setSetTo] = useState<boolean>();
+  useEffect(() => setSetTo(undefined), [paused, hold]);
   if (!scheduled) return <span class="switch absent" title="It has no schedule to switch on or off" />;
-  const isOn = !paused && hold === undefined;
+  const isOn = setTo ?? (!paused && hold === undefined);
   const flip = async (): Promise<void> => {
     if (isBusy) return;
     setIsBusy(true);
-    await (isOn ? switchOff(dagId) : switchOn(dagId)).catch((error: Error) => toast(error.message, 'error'));
+    await (isOn ? switchOff(dagId) : switchOn(dagId)).then(setSetTo, (error: Error) => toast(error.message, 'error'));
     setIsBusy(false);
   };
   return (
@@ -30,16 +33,18 @@ export function PauseSwitch({ dag: { dagId, scheduled, paused, hold } }: { dag: 
   );
 }
 
-async function switchOff(dagId: string): Promise<void> {
+async function switchOff(dagId: string): Promise<false> {
   await change(`${dagPath(dagId)}/pause`);
   toast(`${dagId} is paused. Its open runs carry on.`);
+  return false;
 }
 
 /** Asks first if that would start anything. */
-async function switchOn(dagId: string): Promise<void> {
+async function switchOn(dagId: string): Promise<true | undefined> {
   const path = `${dagPath(dagId)}/unpause`;
   const { pastRuns, hold } = await post<UnpausePreview>(path, { dryRun: true });
-  if (pastRuns > 0 || hold !== undefined) return openDialog(<UnpauseDialog dagId={dagId} hold={hold} />);
+  if (pastRuns > 0 || hold !== undefined) return void openDialog(<UnpauseDialog dagId={dagId} hold={hold} />);
   await change(path);
   toast(`${dagId} is on. No past run was due.`);
+  return true;
 }

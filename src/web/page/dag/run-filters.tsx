@@ -1,52 +1,68 @@
-import { ChevronLeft, ChevronsRight } from 'lucide-preact';
+import { ChevronLeft, ChevronRight } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { GridRun } from '../../api/grid.js';
-import { formatDate } from '../data/format.js';
-import { here, navigate, queryValue } from '../data/location.js';
+import { formatTime, instantOf } from '../data/format.js';
+import { here, navigate, type Query, queryNumber, queryValue } from '../data/location.js';
 import { Select } from '../ui/fields.js';
 import { RUN_COUNTS, runCount } from './use-runs.js';
 
-const RUN_STATES = [
+const RUN_STATES: [string, string][] = [
   ['', 'Any state'],
   ['failed', 'Failed'],
   ['running', 'Running'],
   ['queued', 'Queued'],
   ['success', 'Succeeded'],
-] as const;
+];
 
-export function RunFilters({ runs }: { runs: GridRun[] }): VNode {
-  const to = queryValue('to');
-  const showOlder = (): void => {
-    const oldest = Math.min(...runs.map(({ logicalDate }) => Date.parse(logicalDate)));
-    navigate(here({ to: new Date(oldest - 1).toISOString() }));
-  };
+/** `shown` is how many runs the filters gave. */
+export function RunFilters({ shown }: { shown: number }): VNode {
+  const [count, skip, to] = [runCount(), queryNumber('skip') ?? 0, Date.parse(queryValue('to') ?? '')];
+  const filter = (changes: Query): void => navigate(here({ ...changes, skip: '' }));
+  const turn = (by: number): void => navigate(here({ skip: Math.max(0, skip + by * count) || '' }));
   return (
     <>
       <Select
         label="Number of runs"
-        value={String(runCount())}
-        options={[...new Set([...RUN_COUNTS, runCount()])].map((count) => [String(count), `${count} runs`])}
-        onEdit={(count) => navigate(here({ runs: count }))}
+        value={String(count)}
+        options={[...new Set([...RUN_COUNTS, count])].map((each) => [String(each), `${each} runs`])}
+        onEdit={(runs) => filter({ runs })}
       />
-      <Select<string>
+      <Select
         label="Run state"
         value={queryValue('state') ?? ''}
-        options={[...RUN_STATES]}
-        onEdit={(state) => navigate(here({ state }))}
+        options={RUN_STATES}
+        onEdit={(state) => filter({ state })}
       />
-      {runs.length >= runCount() && (
-        <button class="button" onClick={showOlder}>
-          <ChevronLeft /> Older
-        </button>
-      )}
-      {to && (
-        <a
-          class="button"
-          href={here({ to: '' })}
-          title={runs[0] && `Showing runs up to ${formatDate(runs.at(-1)!.logicalDate)}`}
-        >
-          Latest <ChevronsRight />
-        </a>
+      {(shown >= count || skip > 0 || !Number.isNaN(to)) && (
+        <>
+          <span class="joined">
+            <button
+              class="button icon"
+              title="Older runs"
+              aria-label="Older runs"
+              disabled={shown < count}
+              onClick={() => turn(1)}
+            >
+              <ChevronLeft />
+            </button>
+            <button
+              class="button icon"
+              title="Newer runs"
+              aria-label="Newer runs"
+              disabled={skip === 0}
+              onClick={() => turn(-1)}
+            >
+              <ChevronRight />
+            </button>
+          </span>
+          <label class="inline-field wide-only">
+            Up to
+            <input
+              type="date"
+              defaultValue={Number.isNaN(to) ? '' : formatTime(to).slice(0, 10)}
+              onChange={({ currentTarget }) => filter({ to: instantOf(`${currentTarget.value}T23:59:59.999`) })}
+            />
+          </label>
+        </>
       )}
     </>
   );

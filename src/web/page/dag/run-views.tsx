@@ -43,7 +43,9 @@ export function RunViews({ dag, grid, view }: RunViewsProps): VNode {
   const tree = useMemo(() => buildTree(outline, unknown), [shape, unknown.join(' ')]);
   const folding = useFolding(tree, selection.taskId);
   const hasPanel =
-    selection.taskId !== undefined || (runId !== undefined && (!showsOneRun || queryValue('tab') === 'run'));
+    selection.taskId === undefined
+      ? runId !== undefined && (!showsOneRun || queryValue('tab') === 'run')
+      : runId !== undefined || grid.data !== undefined;
 
   const content = (): VNode => {
     if (!grid.data) return <Pending what="the runs" error={grid.error} />;
@@ -63,7 +65,7 @@ export function RunViews({ dag, grid, view }: RunViewsProps): VNode {
           {showsOneRun ? (
             <RunPicker runs={grid.data?.runs ?? []} run={run.data} selection={selection} />
           ) : (
-            <RunFilters runs={grid.data?.runs ?? []} />
+            <RunFilters shown={grid.data?.runs.length ?? 0} />
           )}
           <span class="spacer" />
           {view !== 'runs' && outline.groups.length > 0 && <FoldButtons folding={folding} />}

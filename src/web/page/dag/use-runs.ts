@@ -21,9 +21,9 @@ export function runCount(): number {
 }
 
 /** The runs that the address's filters ask for. */
-export function useGrid(dagId: string): Answer<Grid> {
-  const filter = { limit: runCount(), state: queryValue('state'), to: queryValue('to') };
-  return useApi<Grid>(withQuery(`${dagPath(dagId)}/grid`, filter), ({ runs }) =>
+export function useGrid(dagId: string, isWanted: boolean): Answer<Grid> {
+  const filter = { limit: runCount(), offset: queryNumber('skip'), state: queryValue('state'), to: queryValue('to') };
+  return useApi<Grid>(isWanted ? withQuery(`${dagPath(dagId)}/grid`, filter) : undefined, ({ runs }) =>
     runs.every(({ endDate }) => endDate) ? QUIET_MS : BUSY_MS,
   );
 }

@@ -31,7 +31,7 @@ export function GanttView({ run, tree, folding, selection }: TaskViewProps & { r
   const whole = spanOver([run, ...run.tasks.flatMap(({ spans }) => spans)]);
   const [start, length] = [Date.parse(whole.startDate), Math.max(1, lengthOf(whole))];
   const percent = (ms: number): string => `${(100 * ms) / length}%`;
-  const tickCount = Math.max(1, (viewport.width - width - 2 * TICK_PIXELS) / TICK_PIXELS);
+  const tickCount = Math.max(2.5, (viewport.width - width - 2 * TICK_PIXELS) / TICK_PIXELS);
   const tick = TICK_LENGTHS.find((each) => length / each <= tickCount) ?? length;
   const { stateOf, instancesOf } = columnOfRun(run);
 

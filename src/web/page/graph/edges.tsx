@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import type { Edge, Point } from './layout.js';
+import type { Edge, Point, Rectangle } from './layout.js';
 
 const ARROW = 6;
 
 /** All of them as two paths, because an element for each would be slow. */
-export function Edges({ edges, look }: { edges: Edge[]; look: string }): VNode {
-  const tips = new Set(edges.map(({ to }) => `M${to.x},${to.y + to.height / 2}l${-ARROW},-3.5v7z`));
+export function Edges({ edges, look }: { edges: Edge<Rectangle>[]; look: string }): VNode {
+  const tips = new Set(edges.map(({ to }) => `M${to.x},${portOf(to)}l${-ARROW},-3.5v7z`));
   return (
     <g class={`edges ${look}`}>
       <path class="lines" d={edges.map(lineOf).join('')} />
@@ -14,9 +14,14 @@ export function Edges({ edges, look }: { edges: Edge[]; look: string }): VNode {
   );
 }
 
-function lineOf({ from, to, via }: Edge): string {
-  const start = { x: from.x + from.width, y: from.y + from.height / 2 };
-  const end = { x: to.x - ARROW, y: to.y + to.height / 2 };
+/** A box's middle, and for a block that of its first row. */
+function portOf({ y, height }: Rectangle): number {
+  return y + Math.min(height / 2, 50);
+}
+
+function lineOf({ from, to, via }: Edge<Rectangle>): string {
+  const start = { x: from.x + from.width, y: portOf(from) };
+  const end = { x: to.x - ARROW, y: portOf(to) };
   // The first and last waypoints lie in the gaps beside the ends, where the curve needs room to turn.
   const points: Point[] = [start, ...via.slice(1, -1), end];
   const curves = points.slice(1).map((point, at) => {

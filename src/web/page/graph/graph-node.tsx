@@ -6,7 +6,7 @@ import type { ChosenRun } from '../dag/use-runs.js';
 import { formatCount, formatDuration, lengthOf, plural } from '../data/format.js';
 import { labelOf, stateOfAll } from '../data/states.js';
 import { columnOfRun } from '../grid/columns.js';
-import type { Box } from './layout.js';
+import type { Block, Box, Rectangle } from './layout.js';
 
 interface GraphNodeProps {
   box: Box;
@@ -23,7 +23,10 @@ export function GraphNode({ box, run, folding, isChosen }: GraphNodeProps): VNod
   const isMapped = mapped || instances !== undefined;
   const overview = run?.byTask.get(id);
   const last = overview?.spans.at(-1);
-  const outcome = state === 'success' && last ? formatDuration(lengthOf(last)) : state !== 'none' && labelOf(state);
+  const kind = task ? (task.role ?? task.operator) : plural(taskIds.length, 'task');
+  const length = last && kind !== 'empty' && formatDuration(lengthOf(last));
+  const details =
+    state === 'success' || state === 'none' ? [kind, state === 'success' && length] : [labelOf(state), kind];
   const shared = {
     class: `graph-node ${state}${isChosen ? ' chosen' : ''}${isMapped || !task ? ' stacked' : ''}`,
     style: placeOf(box),
@@ -37,9 +40,7 @@ export function GraphNode({ box, run, folding, isChosen }: GraphNodeProps): VNod
         {label}
         {isMapped && <span class="muted"> [{instances === undefined ? ' ' : formatCount(instances)}]</span>}
       </strong>
-      <small>
-        {[task ? (task.role ?? task.operator) : plural(taskIds.length, 'task'), outcome].filter(Boolean).join(' · ')}
-      </small>
+      <small>{details.filter(Boolean).join(' · ')}</small>
     </>
   );
   return task ? (
@@ -66,6 +67,14 @@ export function GroupFrame({ box, folding }: { box: Box; folding: Folding }): VN
   );
 }
 
-function placeOf({ x, y, width, height }: Box): JSX.CSSProperties {
+export function BlockFrame({ block }: { block: Block }): VNode {
+  return (
+    <div class="graph-frame" style={placeOf(block)}>
+      <span>{formatCount(block.count)} at the same depth. Choose one to see its own edges.</span>
+    </div>
+  );
+}
+
+function placeOf({ x, y, width, height }: Rectangle): JSX.CSSProperties {
   return { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
 }

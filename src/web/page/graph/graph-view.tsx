@@ -5,8 +5,8 @@ import type { ChosenRun } from '../dag/use-runs.js';
 import type { TaskViewProps } from '../grid/grid-view.js';
 import { useViewport } from '../ui/use-viewport.js';
 import { Edges } from './edges.js';
-import { GraphNode, GroupFrame } from './graph-node.js';
-import { type Box, layOut } from './layout.js';
+import { BlockFrame, GraphNode, GroupFrame } from './graph-node.js';
+import { type Box, bundled, layOut } from './layout.js';
 import { useCamera } from './use-camera.js';
 
 /** With more boxes than this, only those near the viewport are drawn. */
@@ -42,7 +42,7 @@ export function GraphView({ run, tree, folding, selection }: TaskViewProps & { r
       boxes: layout.boxes.filter(isNear),
       lines: (
         <svg width={layout.width} height={layout.height} aria-hidden="true">
-          <Edges edges={[...near, ...leaving].slice(0, EDGES_DRAWN)} look={isLarge ? 'faint' : ''} />
+          <Edges edges={bundled([...near, ...leaving]).slice(0, EDGES_DRAWN)} look="" />
           <Edges edges={own.slice(0, EDGES_DRAWN)} look="chosen" />
         </svg>
       ),
@@ -63,6 +63,9 @@ export function GraphView({ run, tree, folding, selection }: TaskViewProps & { r
             <div class="graph-canvas" style={{ scale: String(scale) }}>
               {layout.frames.map((box) => (
                 <GroupFrame key={box.node.id} box={box} folding={folding} />
+              ))}
+              {[...new Set(boxes.flatMap(({ block }) => block ?? []))].map((block) => (
+                <BlockFrame block={block} />
               ))}
               {lines}
               {boxes.map((box) => (

@@ -14,15 +14,24 @@ export interface Point {
 }
 
 /** `x` and `y` are its top left corner. */
-export interface Box extends Point {
-  node: TreeNode;
+export interface Rectangle extends Point {
   width: number;
   height: number;
 }
 
-export interface Edge {
-  from: Box;
-  to: Box;
+export interface Box extends Rectangle {
+  node: TreeNode;
+  block?: Block;
+}
+
+/** A rank of so many boxes that it is wrapped. Its edges are drawn to it as a whole. */
+export interface Block extends Rectangle {
+  count: number;
+}
+
+export interface Edge<End = Box> {
+  from: End;
+  to: End;
   via: Point[];
 }
 
@@ -57,6 +66,16 @@ export function layOut(tree: TaskTree, isFolded: (id: string) => boolean): Layou
     width: extent((box) => box.x + box.width),
     height: extent((box) => box.y + box.height),
   };
+}
+
+/** The edges as they are drawn: all that share a block become one. */
+export function bundled(edges: Edge[]): Edge<Rectangle>[] {
+  const ends = new Map<Rectangle, Set<Rectangle>>();
+  return edges.flatMap((edge) => {
+    const [from, to] = [edge.from.block ?? edge.from, edge.to.block ?? edge.to];
+    const known = ends.get(from) ?? ends.set(from, new Set()).get(from)!;
+    return known.has(to) || !known.add(to) ? [] : [{ from, to, via: edge.via }];
+  });
 }
 
 function boxOf(node: TreeNode): Box {
@@ -150,14 +169,19 @@ function placeInColumns(boxes: Box[], edges: Edge[], ranks: Map<Box, number>): B
       layer.map((box) => [box, parents.get(box)!.reduce((sum, { y }, _, all) => sum + y / all.length, 0)]),
     );
     const width = layer.reduce((widest, box) => Math.max(widest, box.width), 0);
+    const [across, down] = [width + GAP.down, NODE_HEIGHT + GAP.down];
+    const columns = Math.ceil(layer.length / tallest);
+    const frame = {
+      x: x - FRAME.below,
+      y: MARGIN - FRAME.above,
+      width: columns * across + 10,
+      height: tallest * down + 23,
+    };
+    const block = columns > 1 ? { ...frame, count: layer.length } : undefined;
     for (const [at, box] of layer.toSorted((a, b) => pulls.get(a)! - pulls.get(b)!).entries()) {
-      Object.assign(box, {
-        width,
-        x: x + Math.floor(at / tallest) * (width + GAP.down),
-        y: MARGIN + (at % tallest) * (NODE_HEIGHT + GAP.down),
-      });
+      Object.assign(box, { width, block, x: x + Math.floor(at / tallest) * across, y: MARGIN + (at % tallest) * down });
     }
-    x += Math.ceil(layer.length / tallest) * (width + GAP.down) + GAP.across;
+    x += columns * across + GAP.across;
   }
   return [];
 }

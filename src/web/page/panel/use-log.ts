@@ -6,6 +6,8 @@ import { type ApiError, request } from '../data/request.js';
 
 /** How much of a log the page holds at once. */
 const HELD_BYTES = 1024 * 1024;
+/** A slow log arrives a line at a time. Past this many pages, they are joined. */
+const HELD_PAGES = 200;
 const FOLLOW_MS = 500;
 const IDLE_MS = 5000;
 
@@ -62,5 +64,8 @@ export function isWholeToEnd(page: LogPage | undefined): boolean {
 function joined(pages: LogPage[], page: LogPage, where: LogMove): LogPage[] {
   if (where === 'earlier') return [page, ...pages].filter(({ start }) => start - page.start < HELD_BYTES);
   if (where !== 'later') return [page];
-  return [...pages.filter(({ start, end }) => end > start && page.end - end < HELD_BYTES), page];
+  const kept = pages.filter(({ start, end }) => end > start && page.end - end < HELD_BYTES);
+  if (kept.length < HELD_PAGES) return [...kept, page];
+  const small = kept.splice(-HELD_PAGES / 2);
+  return [...kept, { ...small.at(-1)!, start: small[0]!.start, text: small.map(({ text }) => text).join('') }, page];
 }
