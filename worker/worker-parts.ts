@@ -9,6 +9,6 @@ export interface WorkerParts {
   lease: Lease;
   /** It has been told to stop, and is waiting for its running tasks. */
   isStopping(): boolean;
-  /** Await before asking a run anything: a stopping worker no longer answers queries by itself. */
-  keepAnswering(): Promise<void>;
+  /** Wraps asking a run anything: a stopping worker no longer answers queries by itself. */
+  whileAnswering<Result>(ask: () => Promise<Result>): Promise<Result>;
 }

@@ -50,6 +50,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const project: Project = { ...settings.project, temporal: client, startsEagerly: true, close: async () => {} };
   const lease = new Lease(settings.project.temporal);
   let isStopping = false;
+  let asking = 0;
   let answerer: Promise<() => Promise<void>> | undefined;
 
   const options = (queue: string): WorkerOptions => ({
@@ -77,8 +78,10 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     dags: catalog,
     lease,
     isStopping: () => isStopping,
-    async keepAnswering() {
+    async whileAnswering(ask) {
       if (isStopping) await (answerer ??= startAnswerer());
+      asking++;
+      return ask().finally(() => asking--);
     },
   });
 
@@ -86,6 +89,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const workers = await Promise.all([...names].map((name) => Worker.create(options(name))));
   const shutDown = (): void => {
     isStopping = true;
+    // `stopped` reports it if this fails.
+    if (asking > 0) (answerer ??= startAnswerer()).catch(() => {});
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };
   const runs = workers.map((worker) => worker.run().finally(shutDown));

@@ -1,13 +1,11 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { isGrpcDeadlineError, isGrpcServiceError, QueryNotRegisteredError } from '@temporalio/client';
-import { DagtideError, isDagtideError } from '../spec/errors.js';
+import { DagtideError } from '../spec/errors.js';
 import type { RunQueries } from '../spec/run-messages.js';
 import type { XComPage, XComQuery } from '../spec/values.js';
 import type { Project } from './project.js';
 
 /** Long enough for a dead worker's run to move to another, and to be replayed there. */
 const ANSWER_MS = 15_000;
-const PULL_ATTEMPTS = 8;
 const GRPC_FAILED_PRECONDITION = 9;
 
 export interface Execution {
@@ -44,21 +42,14 @@ export function isUnanswered(error: unknown): boolean {
   );
 }
 
-/** All that matches, however many answers that takes. A task's try is worth more than a wait, so it is patient. */
+/** All that matches, however many answers that takes. */
 export async function queryXComs(project: Project, workflowId: string, query: XComQuery): Promise<XComPage> {
   const { offset = 0, limit = Infinity } = query;
   const ask = async (taken: number): Promise<XComPage> => {
     const rest = { ...query, offset: offset + taken, limit: query.limit && query.limit - taken };
-    for (let attempt = 1; ; attempt++) {
-      try {
-        const page = await queryRun(project, { workflowId }, 'xcoms', rest);
-        if (page) return page;
-        throw new DagtideError('unavailable', `The run ${workflowId} has not loaded its XComs.`);
-      } catch (error) {
-        if (attempt === PULL_ATTEMPTS || !isDagtideError(error, 'unavailable')) throw error;
-        await pause(200 * attempt);
-      }
-    }
+    const page = await queryRun(project, { workflowId }, 'xcoms', rest);
+    if (page) return page;
+    throw new DagtideError('unavailable', `The run ${workflowId} has not loaded its XComs.`);
   };
   const page = await ask(0);
   while (page.entries.length < Math.min(limit, page.total - offset)) {

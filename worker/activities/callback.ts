@@ -1,9 +1,11 @@
 import { ApplicationFailure, type Context } from '@temporalio/activity';
 import { queryXComs } from '../../src/client/query-run.js';
+import { WORKER_LOST } from '../../src/engine/tries.js';
 import { messageOf } from '../../src/spec/errors.js';
 import type { CallbackCall } from '../../src/spec/runner-messages.js';
 import { logKey, runLogKey } from '../../src/store/keys.js';
 import type { LoadedDag } from '../catalog/dag-source.js';
+import { askingRunsPatiently } from '../jobs/asking-runs.js';
 import { JobLog } from '../jobs/job-log.js';
 import { serveWith } from '../jobs/requests.js';
 import { runRequests } from '../jobs/run-requests.js';
@@ -30,30 +32,31 @@ export function callbackActivity(parts: WorkerParts, context: Context, call: Cal
       sendEmail(parts, dag, call).catch(logFailureOf(`The ${event} email`)),
     ]);
     await log.close();
+    // Ended by the guard and not by its own fault, it is still owed.
+    if (parts.lease.hasLost(context)) throw new Error(WORKER_LOST);
   });
 }
 
 async function runCallback(
-  { project, keepAnswering }: WorkerParts,
+  parts: WorkerParts,
   context: Context,
   dag: LoadedDag,
   call: CallbackCall,
   log: JobLog,
 ): Promise<void> {
+  const { project, lease } = parts;
   const ask = serveWith({
     ...secretRequests(project.store, log.hide),
     ...runRequests(project, call.run, call),
-    async pullXCom(query) {
-      await keepAnswering();
-      return queryXComs(project, context.info.workflowExecution!.workflowId, query);
-    },
+    pullXCom: (query) => queryXComs(project, context.info.workflowExecution!.workflowId, query),
     async pushXCom({ key }) {
       await log.write(`The XCom "${key}" was not kept: a callback changes no state.\n`);
       return null;
     },
   });
   const signal = AbortSignal.any([context.cancellationSignal, AbortSignal.timeout(CALLBACK_LIMIT_MS)]);
-  const result = await dag.run({ ...call, kind: 'callback', file: dag.file }, { ask, log: log.write, signal });
+  const run = lease.guarding(context, askingRunsPatiently(parts, dag.run));
+  const result = await run({ ...call, kind: 'callback', file: dag.file }, { ask, log: log.write, signal });
   if (result.kind === 'failed') throw new Error(result.error);
   if (result.kind === 'missing') throw new Error(result.reason);
 }

@@ -5,6 +5,7 @@ import { retryDelayMs, retrySeed } from '../../src/engine/retry-policy.js';
 import type { XComTable } from '../../src/engine/xcom-table.js';
 import type { TaskActivity, TaskActivityResult, TaskOutcome } from '../../src/spec/activity-messages.js';
 import { TRY_NOTICE, type TryNotice } from '../../src/spec/run-messages.js';
+import { askingRunsPatiently } from '../jobs/asking-runs.js';
 import { runTry, shownText, type TrySetting } from '../jobs/run-try.js';
 import type { WorkerParts } from '../worker-parts.js';
 import { tableOf, updatedCopy } from './xcom-copies.js';
@@ -49,7 +50,7 @@ async function runCalls(
   context.cancellationSignal.addEventListener('abort', relayStop);
   const setting: TrySetting = {
     project: parts.project,
-    dag,
+    dag: { ...dag, run: parts.lease.guarding(context, askingRunsPatiently(parts, dag.run)) },
     run,
     taskId,
     inlineBytes,
@@ -58,7 +59,6 @@ async function runCalls(
     signal: stop.signal,
     async pull(query) {
       if (xcoms) return xcoms.page(query);
-      await parts.keepAnswering();
       return queryXComs(parts.project, input.runWorkflowId ?? workflowExecution!.workflowId, query);
     },
   };
@@ -68,7 +68,8 @@ async function runCalls(
   const most = RESULT_BYTES[isLocal ? 'inline' : 'plain'];
   let bytes = 0;
   for (const call of calls) {
-    if (context.cancellationSignal.aborted || (outcomes.length > 0 && (parts.isStopping() || bytes > most / 2))) break;
+    if (context.cancellationSignal.aborted || parts.lease.hasLost(context)) break;
+    if (outcomes.length > 0 && (parts.isStopping() || bytes > most / 2)) break;
     const outcome = await runTry(setting, call);
     const size = Buffer.byteLength(JSON.stringify(outcome));
     outcomes.push(bytes + size > most ? tooLarge(outcome, taskId, size) : outcome);

@@ -33,7 +33,9 @@ export function runRequests(
       return { total: 0, entries: [] };
     },
     triggerRun(request) {
-      const identity = JSON.stringify([run.storeId, caller.taskId, caller.mapIndex, caller.lastTry, request]);
+      // Not its conf or date, which a retry may work out differently.
+      const { taskId, mapIndex, lastTry } = caller;
+      const identity = JSON.stringify([run.storeId, taskId, mapIndex, lastTry, request.dagId, request.runId]);
       const key = createHash('sha256').update(identity).digest('hex').slice(0, 12);
       return triggerOnce(project, { ...request, runId: request.runId ?? `manual__${run.runAfter}_${key}` }, key);
     },

@@ -37,7 +37,7 @@ export interface JobHost {
   log(chunk: Buffer | string): Promise<void>;
   /** Ends the job and its process tree. The job then rejects with the signal's reason. */
   signal: AbortSignal;
-  /** Called as the job reaches its runner: time limits count from here. A runner that enforces a limit itself gives `slackMs` to do so first. */
+  /** Called as the job reaches its runner: time limits count from here. If it throws, the job does not start. A runner that enforces a limit itself gives `slackMs` to do so first. */
   onStart?(slackMs?: number): void;
 }
 

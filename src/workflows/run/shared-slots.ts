@@ -27,6 +27,8 @@ export class SharedSlots {
   private readonly granted: Ticket[] = [];
   /** Unused tickets, and the tasks that were refused another, by pool. */
   private readonly lines = new Map<string, { tickets: number; parked: TaskNode[] }>();
+  /** Ids that were answered while no ticket of theirs was waiting. */
+  private readonly unexpected = new Set<string>();
   private issued = 0;
   private sending = 0;
   private reminderIsSet = false;
@@ -55,7 +57,7 @@ export class SharedSlots {
     const { dagId } = this.run.snapshot.run;
     if (maxActiveTisPerDag !== undefined) needs.push({ pool: { dagId, taskId }, slots: 1, size: maxActiveTisPerDag });
     if (pool !== undefined) needs.push({ pool: { name: pool }, slots: poolSlots });
-    const ticket = { id: `${workflowInfo().runId}/${this.issued++}`, instance, needs, granted: 0 };
+    const ticket = { id: this.newTicketId(instance), instance, needs, granted: 0 };
     this.waiting.set(ticket.id, ticket);
     this.lineOf(instance.node).tickets++;
     this.askForNext(ticket);
@@ -81,6 +83,15 @@ export class SharedSlots {
       needs.slice(0, granted + 1).map(({ pool }): PoolMessage => ({ pool, release: id })),
     );
     if (messages.length > 0) this.send(messages);
+  }
+
+  /**
+   * A workflow task that was lost with its worker may have sent requests that history knows nothing of. So an id
+   * always means the same claim, and one that has been answered ahead of time, and so released, is passed over.
+   */
+  private newTicketId(instance: Instance): string {
+    const id = `${workflowInfo().runId}/${instance.node.position}/${instance.mapIndex ?? ''}/${this.issued++}`;
+    return this.unexpected.delete(id) ? this.newTicketId(instance) : id;
   }
 
   private askForNext(ticket: Ticket): void {
@@ -116,6 +127,7 @@ export class SharedSlots {
     const ticket = this.waiting.get(ticketId);
     if (!ticket) {
       // A release may overtake its request. A ticket in use is not waiting either, but gets no second answer.
+      this.unexpected.add(ticketId);
       this.send([{ pool, release: ticketId }]);
     } else if ('name' in pool !== 'name' in ticket.request!.pool) return;
     else if (++ticket.granted < ticket.needs.length) this.askForNext(ticket);
