@@ -1,7 +1,11 @@
-import { type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { DagtideError } from '../spec/errors.js';
 import type { RunMemo } from '../spec/run-memo.js';
-import { runWorkflowId } from '../spec/workflow-names.js';
+import { isSchedulersRunId, runIdOf, runWorkflowId } from '../spec/workflow-names.js';
 import type { Project } from './project.js';
 
 /** The newest execution of a run. One started from Temporal's CLI or UI goes by the caller's own workflow id. */
@@ -23,9 +27,14 @@ export async function locateRun(project: Project, dagId: string, runId: string):
   throw new DagtideError('not_found', `DAG "${dagId}" has no run "${runId}". See \`dagtide dags list-runs ${dagId}\`.`);
 }
 
-/** It failed before it had a graph or a date: an unknown DAG, bad input, or a date that has a run. */
-export function wasRefused(execution: { status: { name: string }; memo?: RunMemo }): boolean {
-  return execution.status.name === 'FAILED' && !execution.memo?.run;
+/**
+ * A trigger that never became a run: an unknown DAG, bad input, or a date that has a run.
+ * One that the scheduler started holds its date whatever happened, so it counts as a failed run.
+ */
+export function wasRefused({ type, workflowId, status, memo }: Omit<WorkflowExecutionInfo, 'raw'>): boolean {
+  return (
+    status.name === 'FAILED' && !(memo as RunMemo | undefined)?.run && !isSchedulersRunId(runIdOf(type, workflowId))
+  );
 }
 
 export function unlessNotFound(error: unknown): undefined {

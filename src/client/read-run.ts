@@ -10,7 +10,7 @@ import type { ClosedRun, RunReport } from '../spec/report.js';
 import type { SnapshotPage } from '../spec/run-messages.js';
 import type { PackedSnapshot, RunSnapshot } from '../spec/run.js';
 import { isFinal } from '../spec/states.js';
-import { taskActivityId } from '../spec/workflow-names.js';
+import { isSchedulersRunId, taskActivityId } from '../spec/workflow-names.js';
 import { loadValue } from '../store/values.js';
 import { locateRun } from './locate-run.js';
 import type { Project } from './project.js';
@@ -65,7 +65,10 @@ export async function resultOf({ temporal }: Project, { workflowId, runId }: Exe
     if (!(error instanceof WorkflowFailedError && error.cause instanceof ApplicationFailure)) throw error;
     const closed = error.cause.details?.[0] as ClosedRun | undefined;
     if (closed?.snapshot) return closed;
-    throw new DagtideError('failed', messageOf(error.cause));
+    const remedy = isSchedulersRunId(workflowId.slice(workflowId.indexOf('/') + 1))
+      ? ` So ${workflowId} never began. Run its date again with \`dagtide backfill create --reprocess-behavior failed\`.`
+      : '';
+    throw new DagtideError('failed', messageOf(error.cause) + remedy);
   }
 }
 

@@ -1,3 +1,4 @@
+import { HAND_BACK_MS } from '../spec/activity-messages.js';
 import { isDagtideError } from '../spec/errors.js';
 import type { Requests } from '../spec/runner-messages.js';
 import { clearRun } from './clear.js';
@@ -5,6 +6,9 @@ import { findRun } from './locate-run.js';
 import type { Project } from './project.js';
 import { listRuns } from './runs.js';
 import { confirmRun, startRun } from './trigger.js';
+
+/** Nobody is kept waiting here, and a refusal that comes after the task has succeeded would go unseen. */
+const PATIENCE_MS = HAND_BACK_MS + 30_000;
 
 type Request = Requests['triggerRun'][0] & { runId: string };
 
@@ -17,7 +21,12 @@ export async function triggerOnce(project: Project, request: Request, key: strin
     return { runId: existingId, existed: !isOwn };
   };
   try {
-    await confirmRun(project, await startRun(project, dagId, runId, request, { triggeredBy: key }), request);
+    await confirmRun(
+      project,
+      await startRun(project, dagId, runId, request, { triggeredBy: key }),
+      request,
+      PATIENCE_MS,
+    );
     return { runId, existed: false };
   } catch (error) {
     if (isDagtideError(error, 'conflict')) return reuse(runId);

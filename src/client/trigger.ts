@@ -5,11 +5,13 @@ import { DagtideError, isDagtideError } from '../spec/errors.js';
 import { LIMITS } from '../spec/limits.js';
 import type { RunReport } from '../spec/report.js';
 import type { RunInput } from '../spec/run.js';
-import { OWN_PREFIX, runWorkflowId } from '../spec/workflow-names.js';
+import { isSchedulersRunId, OWN_PREFIX, runWorkflowId } from '../spec/workflow-names.js';
+import { parseInstant } from '../timetable/instant.js';
 import { findRun, wasRefused } from './locate-run.js';
 import type { Project } from './project.js';
 import { queryRun } from './query-run.js';
 import { resultOf } from './read-run.js';
+import { readRegisteredDag } from './registry.js';
 
 export interface TriggerOptions extends Pick<RunInput, 'conf' | 'confJson' | 'logicalDate'> {
   /** Default `manual__` and the time. */
@@ -33,9 +35,18 @@ const CLAIM_MS = 1000;
 
 export async function triggerRun(project: Project, dagId: string, options: TriggerOptions = {}): Promise<TriggeredRun> {
   const runId = options.runId ?? manualRunId();
+  if (options.logicalDate !== undefined) await checkDate(project, dagId, options.logicalDate);
   const workflowId = await startRun(project, dagId, runId, options);
   const report = options.confirm === false ? undefined : await confirmRun(project, workflowId, options);
   return { dagId, runId, workflowId, report };
+}
+
+/** The run's own claim decides, but this refuses a taken date with no worker, and leaves no failed workflow behind. */
+async function checkDate(project: Project, dagId: string, logicalDate: string): Promise<void> {
+  const zone = (await readRegisteredDag(project, dagId))?.schedule.timezone;
+  if (zone === undefined) return;
+  const { checkDateIsFree } = await import('./logical-dates.js');
+  await checkDateIsFree(project, dagId, parseInstant(logicalDate, zone));
 }
 
 /** Microseconds keep apart the runs that are triggered in one millisecond. */
@@ -83,7 +94,7 @@ function checkRequest(dagId: string, runId: string, conf: string): void {
       `A run id of DAG "${dagId}" must be one line of 1 to ${LIMITS.idBytes} bytes, not ${JSON.stringify(runId)}.`,
     );
   }
-  if (/^(scheduled|backfill|asset_triggered)__/.test(runId)) {
+  if (isSchedulersRunId(runId)) {
     refuse(`The run id "${runId}" of DAG "${dagId}" has a prefix that is kept for the scheduler. Choose another.`);
   }
   const bytes = Buffer.byteLength(conf);
@@ -98,12 +109,13 @@ export async function confirmRun(
   project: Project,
   workflowId: string,
   { logicalDate }: TriggerOptions,
+  patienceMs = CONFIRM_MS,
 ): Promise<RunReport | undefined> {
   const begun = Date.now();
   let report: RunReport | null = null;
-  for (; Date.now() - begun < CONFIRM_MS; await pause(CONFIRM_PAUSE_MS)) {
+  for (; Date.now() - begun < patienceMs; await pause(CONFIRM_PAUSE_MS + (Date.now() - begun) / 10)) {
     try {
-      report = await queryRun(project, { workflowId }, 'report', undefined, CONFIRM_MS);
+      report = await queryRun(project, { workflowId }, 'report', undefined, patienceMs);
     } catch (error) {
       if (isDagtideError(error, 'unavailable')) break;
       throw error;

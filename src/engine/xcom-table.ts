@@ -89,7 +89,7 @@ export class XComTable {
 }
 
 function find(pushes: Pushes | undefined, key: string): XCom | undefined {
-  return pushes?.xcoms.find((xcom) => xcom.key === key);
+  return key === '' ? pushes?.xcoms.at(-1) : pushes?.xcoms.find((xcom) => xcom.key === key);
 }
 
 /** A task that is not mapped answers to index -1, as in Airflow. */

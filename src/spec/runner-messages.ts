@@ -10,6 +10,9 @@ import type { Connection, XComPage, XComQuery } from './values.js';
  * What the runner prints travels apart, and becomes the job's log.
  */
 
+/** A runner sets this to its pid. It marks descendants that have left both its session and its family. */
+export const RUNNER_VARIABLE = 'DAGTIDE_RUNNER_PID';
+
 export type Job = ParseJob | TaskJob | CallbackJob;
 
 export interface DagFile {

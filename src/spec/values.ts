@@ -11,6 +11,7 @@ export interface XCom {
 export interface XComQuery {
   /** Left out: whichever task pushed `key` last. */
   taskId?: string;
+  /** Empty: whichever key the task pushed last. */
   key: string;
   /** One instance of a mapped task. */
   mapIndex?: number;

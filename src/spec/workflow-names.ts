@@ -19,3 +19,7 @@ export function taskQueueOf(projectQueue: string, queue: string | undefined): st
 export function taskActivityId(taskId: string, mapIndex: number | undefined, tryNumber: number): string {
   return `${taskId}${mapIndex === undefined ? '' : `[${mapIndex}]`}#${tryNumber}`;
 }
+
+export function isSchedulersRunId(runId: string): boolean {
+  return /^(scheduled|backfill|asset_triggered)__/.test(runId);
+}

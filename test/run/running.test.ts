@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { listRuns } from 'dagtide/client';
 import { type Cluster, startCluster, statesOf } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
 import { isAlive } from '../support/processes.js';
@@ -244,4 +245,14 @@ describe("from Temporal's own client", () => {
     const handle = await start(type, `refused ${type} ${JSON.stringify(args)}`, ...args);
     await expect(handle.result()).rejects.toMatchObject({ cause: { message: expect.stringMatching(message) } });
   });
+});
+
+test('a scheduled run that was refused is listed as failed, and a refused trigger is not listed', async () => {
+  await expect(cluster.run('vanished')).rejects.toThrow('no DAG "vanished"');
+  const runId = 'scheduled__2026-01-01T00:00:00.000Z';
+  await start('vanished', `vanished/${runId}`);
+  await expect(cluster.finish('vanished', runId)).rejects.toThrow('--reprocess-behavior failed');
+  await eventually(async () =>
+    expect(await listRuns(cluster.project, 'vanished')).toMatchObject([{ runId, state: 'failed' }]),
+  );
 });

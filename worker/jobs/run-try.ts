@@ -47,7 +47,7 @@ export async function runTry(setting: TrySetting, call: InstanceCall): Promise<T
   let start = Date.now();
   let timer: NodeJS.Timeout | undefined;
   const onStart = (slackMs = 0): void => {
-    start = Date.now();
+    job.now = start = Date.now();
     if (timeoutMs === undefined) return;
     const timedOut = (): void => stop.abort(new Error(`It timed out: its executionTimeout is ${timeoutMs / 1000} s.`));
     timer = setTimeout(timedOut, Math.min(timeoutMs + slackMs, LONGEST_TIMER_MS));

@@ -1,8 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-
-/** A runner sets this to its pid. It marks descendants that have left both its session and its family. */
-export const RUNNER_VARIABLE = 'DAGTIDE_RUNNER_PID';
+import { RUNNER_VARIABLE } from '../../src/spec/runner-messages.js';
 
 const POLL_MS = 15;
 /** Only a process stuck in the kernel outlives SIGKILL, and waiting longer would not help. */

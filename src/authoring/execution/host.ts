@@ -1,8 +1,5 @@
 import type { Ask, RequestName, Requests } from '../../spec/runner-messages.js';
 
-/** A runner sets this to its pid. It marks descendants that have left both its session and its family. */
-export const RUNNER_VARIABLE = 'DAGTIDE_RUNNER_PID';
-
 /** What a running job needs from the process round it. */
 export interface ExecutionHost {
   ask: Ask;

@@ -7,7 +7,7 @@ import { requireRegistered } from '../../client/registry.js';
 import { dateInDagZone, resolveRunId } from '../../client/resolve-run.js';
 import { listRuns } from '../../client/runs.js';
 import { type SelectedInstance, selectTasks, type TaskSelection } from '../../client/select-tasks.js';
-import { DagtideError, messageOf } from '../../spec/errors.js';
+import { DagtideError, isDagtideError, messageOf } from '../../spec/errors.js';
 import type { RunSnapshot } from '../../spec/run.js';
 import { markFailed } from '../exit.js';
 import type { OutputFormat } from '../grammar.js';
@@ -75,11 +75,17 @@ async function planRuns(
   rowsOf: (snapshot: RunSnapshot) => Omit<Row, 'runId'>[],
 ): Promise<Row[][]> {
   const reads = pLimit(8);
-  const runs = await Promise.all(
-    (await chosenRunIds(project, dagId, options)).map((runId) =>
-      reads(async () => rowsOf(await readSnapshot(project, dagId, runId)).map((row) => ({ runId, ...row }))),
-    ),
-  );
+  const runIds = await chosenRunIds(project, dagId, options);
+  const read = async (runId: string): Promise<Row[]> => {
+    const snapshot = await readSnapshot(project, dagId, runId).catch((error: unknown) => {
+      if (runIds.length === 1 || !isDagtideError(error)) throw error;
+      // One run that has no tasks to show must not keep the others from being repaired.
+      say(`Left out ${runId}: ${error.message}`);
+      markFailed();
+    });
+    return snapshot ? rowsOf(snapshot).map((row) => ({ runId, ...row })) : [];
+  };
+  const runs = await Promise.all(runIds.map((runId) => reads(read, runId)));
   return runs.filter((rows) => rows.length > 0);
 }
 

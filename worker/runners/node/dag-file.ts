@@ -32,9 +32,9 @@ export function loadDagFile(file: DagFile): Promise<Declared> {
 export async function parseDagFile(file: DagFile): Promise<LoadResult> {
   // A runner that only runs tasks never needs the date and schema libraries behind this.
   const { declarationStack, describeDag } = await import('../../../src/authoring/describe.js');
-  const { dags, errors } = await evaluate(file);
-  const result: LoadResult = { dags: [], errors: errors.map((error) => loadErrorOf(error, file)) };
-  for (const dag of dags) {
+  const declared = await evaluate(file);
+  const result: LoadResult = { dags: [], errors: declared.errors.map((error) => loadErrorOf(error, file)) };
+  for (const dag of declared.dags) {
     const frames = userFrames(declarationStack(dag));
     const line = frames.find(({ path }) => path === file.path)?.line;
     const origin = frames.map((frame) => `${frame.path}:${frame.line}`).join(' ');
@@ -47,14 +47,18 @@ export async function parseDagFile(file: DagFile): Promise<LoadResult> {
   return result;
 }
 
-function evaluate({ path, build }: DagFile): Promise<Declared> {
-  return collectDags(async () => {
+async function evaluate({ path, build }: DagFile): Promise<Declared> {
+  let module: unknown;
+  const declared = await collectDags(async () => {
     process.setSourceMapsEnabled(true);
     const requireBeside = createRequire(path);
     const run = requireBeside(build!) as Build;
+    module = requireBeside.cache[build!];
     delete requireBeside.cache[build!];
     await run(requireBeside, loadPackage);
   });
+  // Node keeps a source map only for as long as its module lives, and stacks need it for as long as the DAGs do.
+  return Object.assign(declared, { module });
 }
 
 /** `found` is where an `import` leads, for a package that offers `require` no entry. */

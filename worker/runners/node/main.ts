@@ -2,9 +2,14 @@
 import { Socket } from 'node:net';
 import { inspect } from 'node:util';
 import { messageOf } from '../../../src/spec/errors.js';
-import type { Job, JobResults, RunnerMessage, WorkerMessage } from '../../../src/spec/runner-messages.js';
+import {
+  type Job,
+  type JobResults,
+  RUNNER_VARIABLE,
+  type RunnerMessage,
+  type WorkerMessage,
+} from '../../../src/spec/runner-messages.js';
 import { onLines } from '../lines.js';
-import { RUNNER_VARIABLE } from '../process-tree.js';
 import { parseDagFile } from './dag-file.js';
 import { dagOf, perform, type TaskHost } from './perform.js';
 

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { DagtideError } from '../../../spec/errors.js';
-import { RUNNER_VARIABLE } from '../../execution/host.js';
+import { RUNNER_VARIABLE } from '../../../spec/runner-messages.js';
 
 export interface Script {
   code: string;
