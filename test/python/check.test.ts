@@ -66,6 +66,7 @@ const REFUSALS: [string, number | undefined, RegExp][] = [
     /apache-airflow-providers-postgres is missing/,
   ],
   [given('package', `${NEW}import no_such_package\n`, ''), 3, /No module named 'no_such_package'. Install/],
+  [given('sibling', `${NEW}from dags.faulty import x\n`, ''), 3, /add that to PYTHONPATH/],
   [given('helper', `${NEW}import faulty\n`, ''), 3, /ZeroDivisionError.*\(in faulty.py, line 2\)/],
   [given('subdag', `from airflow.operators.subdag import SubDagOperator\n${OLD}`, ''), 1, /Use a TaskGroup/],
   [

@@ -59,6 +59,10 @@ test('python install goes on to the next installer, is then used, and adds packa
   workspace.write('calls', '');
   expect(await run(['python', 'install', 'apache-airflow-providers-http'])).toMatchObject({ code: 0 });
   expect(workspace.read('calls')).toMatch(/^micromamba install .*apache-airflow==3\.1\.\d+ .*providers-http\n$/);
+
+  program('micromamba', 'exit 1');
+  expect(await run(['python', 'install', '--force'])).toMatchObject({ code: 1 });
+  expect(existsSync(workspace.path('cache/dagtide/python/bin/python'))).toBe(true);
 });
 
 test('an install that fails says what was tried, and leaves no half environment', async () => {

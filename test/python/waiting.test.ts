@@ -73,6 +73,7 @@ describe('across DAGs and runs', () => {
     const run = await cluster.run('parent', { logicalDate: '2026-03-04T00:00:00Z' });
     expect(returnsOf(run)).toEqual({ fetch: "{'big': 1152921504606846977, 'day': '2026-03-04'}" });
     expect(run.tasks).toMatchObject({
+      unknown: { state: 'failed', error: expect.stringContaining('no_such_dag') },
       named: { state: 'success' },
       retries: { state: 'failed', tries: 2 },
       again: { state: 'failed', error: expect.stringContaining('already has the run "named"') },

@@ -12,6 +12,8 @@ import { airflowEnvironment, findPython, REMEDY } from './interpreter.js';
 
 /** A first start, with no bytecode cached, takes several seconds; a plugin or secrets backend may hang for ever. */
 const START_LIMIT_MS = 120_000;
+/** A socket's whole path may take about 100 bytes. */
+const MAX_TMPDIR_BYTES = 70;
 const OUTPUT_KEPT = 2000;
 /** Each holds a process and its file's memory. */
 const MAX_PRELOADED = 16;
@@ -34,7 +36,8 @@ export class ForkServer {
 
   constructor(settings: Settings) {
     const python = findPython(settings);
-    this.folder = mkdtempSync(join(tmpdir(), 'dagtide-python-'));
+    const temporary = Buffer.byteLength(tmpdir()) <= MAX_TMPDIR_BYTES ? tmpdir() : '/tmp';
+    this.folder = mkdtempSync(join(temporary, 'dagtide-python-'));
     const options = JSON.stringify({ folder: this.folder, dagsFolder: settings.dagsFolder });
     // In a session of its own, so that Ctrl-C reaches the worker alone, which then waits for its tasks.
     this.process = spawn(python, [builtFile('worker/runners/python/main.py'), options], {

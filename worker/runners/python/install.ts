@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { findProgram } from '../../../src/embedded/temporal-cli.js';
 import { DagtideError, messageOf } from '../../../src/spec/errors.js';
@@ -57,11 +57,24 @@ export interface InstallOptions {
 
 /** Makes an environment with Airflow in `folder`, or adds to the one that is there. Gives its Python. */
 export async function installPython(folder: string, options: InstallOptions = {}): Promise<string> {
-  const { packages = [], using, force = false, report = () => {} } = options;
+  if (!options.force || !existsSync(folder)) return installInto(folder, options);
+  // An environment works only where it was made, so the old one is set aside and not the new one moved in.
+  const aside = `${folder}-replaced`;
+  await rm(aside, { recursive: true, force: true });
+  await rename(folder, aside);
+  const python = await installInto(folder, options).catch(async (error: unknown) => {
+    await rename(aside, folder);
+    throw error;
+  });
+  await rm(aside, { recursive: true });
+  return python;
+}
+
+async function installInto(folder: string, { packages = [], using, report }: InstallOptions): Promise<string> {
   const flag = packages.find((name) => name.startsWith('-'));
   if (flag !== undefined) throw new DagtideError('invalid', `"${flag}" is not the name of a package.`);
   const receipt = join(folder, RECEIPT);
-  const earlier = !force && existsSync(receipt) ? ((await readFile(receipt, 'utf8')) as Installer) : undefined;
+  const earlier = existsSync(receipt) ? ((await readFile(receipt, 'utf8')) as Installer) : undefined;
   if (earlier && using && using !== earlier) {
     throw new DagtideError(
       'conflict',
@@ -77,7 +90,7 @@ export async function installPython(folder: string, options: InstallOptions = {}
     const program = programs.map(findProgram).find(Boolean);
     try {
       if (!program) throw new Error(`none of ${programs.join(', ')} is on PATH`);
-      report(`Installing ${(earlier ? packages : ['Airflow 3.1', ...packages]).join(', ')} with ${installer}…`);
+      report?.(`Installing ${(earlier ? packages : ['Airflow 3.1', ...packages]).join(', ')} with ${installer}…`);
       if (!earlier) {
         await rm(folder, { recursive: true, force: true });
         await mkdir(dirname(folder), { recursive: true });

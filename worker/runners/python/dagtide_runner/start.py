@@ -20,9 +20,9 @@ def start(options: dict[str, Any]) -> None:
 
     from . import forking, jobs, loading, quick_import, rehearsal
     from .airflow2 import arguments, imports, names
-    from .running import attempt
+    from .running import attempt, instance
 
-    for part in (loading, quick_import, imports, arguments, names, attempt):
+    for part in (loading, quick_import, imports, arguments, names, attempt, instance):
         part.install()
     loading.configure(options["dagsFolder"], options["folder"])
     rehearsal.rehearse()

@@ -20,6 +20,7 @@ with DAG("parent", default_args={"retry_delay": timedelta(0)}):
     trigger = {"trigger_dag_id": "child", "wait_for_completion": True}
     waits = TriggerDagRunOperator(task_id="waits", conf={"big": 2**60 + 1, "day": "{{ ds }}"}, **trigger)
     TriggerDagRunOperator(task_id="retries", conf={"fail": True}, deferrable=True, retries=1, **trigger)
+    TriggerDagRunOperator(task_id="unknown", trigger_dag_id="no_such_dag")
     named = {"trigger_run_id": "named", **trigger}
     TriggerDagRunOperator(task_id="named", **named) >> [
         TriggerDagRunOperator(task_id="again", **named),

@@ -80,6 +80,9 @@ def import_hint(error: ImportError) -> str | None:
         return f"The provider {package} is missing. Add it to this Python, or run `dagtide python install {package}`."
     if parts[0] == "airflow":
         return "Airflow 3.1 has no such module."
+    beside = os.path.dirname(loading.folders.dags)
+    if len(parts) == 1 and os.path.isdir(os.path.join(beside, parts[0])):
+        return f"It is a folder in {beside}: add that to PYTHONPATH."
     return "Install its package in the Python that dagtide uses (`dagtide python install PACKAGE` for dagtide's own)."
 
 

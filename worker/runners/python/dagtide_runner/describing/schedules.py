@@ -49,7 +49,9 @@ def describe_schedule(dag: DAG, assets: list[Asset], warnings: list[str]) -> Jso
 
 def says_catchup(dag: DAG) -> bool:
     """As an argument, or by setting the attribute afterwards."""
-    return "catchup" in declaration_of(dag)["given"] or dag.catchup != conf.getboolean("scheduler", "catchup_by_default")
+    return "catchup" in declaration_of(dag)["given"] or dag.catchup != conf.getboolean(
+        "scheduler", "catchup_by_default"
+    )
 
 
 def date_range(dag: DAG) -> tuple[datetime | None, datetime | None]:

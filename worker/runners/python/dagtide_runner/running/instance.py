@@ -3,7 +3,9 @@
 import uuid
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import quote, urlencode
 
+from airflow.configuration import conf
 from airflow.sdk.api.datamodels._generated import TaskInstanceState, TIRunContext
 from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
@@ -11,9 +13,21 @@ from .. import loading
 from ..airflow2 import pulls
 from ..airflow2.meaning import Meaning
 from ..airflow2.names import add_old_keys
+from ..channel import present
 from ..times import from_epoch_ms
 from .runs import dag_run_of
 from .supervisor import Supervisor
+
+
+def install() -> None:
+    RuntimeTaskInstance.log_url = property(log_url)  # type: ignore[method-assign,assignment]
+
+
+def log_url(ti: RuntimeTaskInstance) -> str:
+    """Alerts link to this, so it leads to dagtide's web page."""
+    base = conf.get("api", "base_url", fallback="") or "http://localhost:8080"
+    place = {"run": ti.run_id, "task": ti.task_id, "map": None if ti.map_index == -1 else ti.map_index}
+    return f"{base.rstrip('/')}/dags/{quote(ti.dag_id)}/grid?{urlencode(present({**place, 'try': ti.try_number}))}"
 
 
 def build_instance(supervisor: Supervisor, task: Any, **run_fields: Any) -> RuntimeTaskInstance:

@@ -6,9 +6,13 @@ from typing import Any
 from airflow.sdk.api.datamodels._generated import DagRun
 from airflow.sdk.execution_time import comms
 
-from ..channel import Channel, Json, present
+from ..channel import Channel, Json, RefusedError, present
 from ..json_text import from_text
 from ..times import from_epoch_ms, from_iso, to_iso
+
+
+class RunsUnreadableError(Exception):
+    """The cluster did not answer. A task that is waiting anyway looks again later."""
 
 
 def dag_run_of(run: Json, channel: Channel, **known: Any) -> DagRun:
@@ -45,11 +49,14 @@ class Runs:
         }
 
     def read(self, **selector: Any) -> list[Json]:
-        return self._channel.ask("readRuns", present(selector))  # type: ignore[no-any-return]
+        try:
+            return self._channel.ask("readRuns", present(selector))  # type: ignore[no-any-return]
+        except RefusedError as error:
+            raise RunsUnreadableError(f'Could not read the runs of the DAG "{selector["dagId"]}": {error}') from None
 
     def state_of(self, dag_id: str, run_id: str) -> Any:
         if not (runs := self.read(dagId=dag_id, runIds=[run_id])):
-            raise LookupError(f'The DAG "{dag_id}" has no run "{run_id}".')
+            raise LookupError(f'The DAG "{dag_id}" has no run "{run_id}". Is there such a DAG, and does it load?')
         return runs[0]["state"]
 
     def count_runs(self, msg: comms.GetDRCount) -> comms.DRCount:

@@ -17,6 +17,7 @@ from airflow.utils.module_loading import import_string
 from ..channel import Json
 from ..times import to_iso
 from . import approvals
+from .runs import RunsUnreadableError
 from .supervisor import Supervisor
 
 #: These keep no state between looks, so each look can be a job of its own.
@@ -87,6 +88,9 @@ def look_once(trigger: BaseTrigger) -> TriggerEvent | None:
         with patch(f"{type(trigger).__module__}.asyncio", sleep=Mock(side_effect=WouldSleep)):
             return asyncio.run(first_event(trigger, None))
     except WouldSleep:
+        return None
+    except RunsUnreadableError as error:
+        print(error)
         return None
 
 

@@ -1,5 +1,6 @@
 """Turns Airflow's ways of waiting into durable waits, during which the task holds no process."""
 
+import functools
 import math
 from collections.abc import Callable
 from datetime import timedelta
@@ -26,12 +27,21 @@ from ..times import from_epoch_ms, to_iso, to_ms
 from . import triggers
 from .approvals import show_question
 from .dag_triggering import trigger_dag_run
+from .runs import RunsUnreadableError
 from .supervisor import Supervisor
 
 FIRST_POLL_MS = 200
 POLL_GROWTH = 1.5
 #: The worker moves a longer `resume` to the store, and so keeps it out of Temporal's history.
 HISTORY_BYTES = 200
+
+
+def poke_patiently(sensor: ExternalTaskSensor, context: Any) -> bool:
+    try:
+        return ExternalTaskSensor.poke(sensor, context)
+    except RunsUnreadableError as error:
+        print(error)
+        return False
 
 
 class Waits:
@@ -53,6 +63,8 @@ class Waits:
             return self._end_from_trigger(end)
         task = self._ti.task
         polls = type(task).execute is ExternalTaskSensor.execute and type(task).poke is ExternalTaskSensor.poke
+        if polls:
+            task.poke = functools.partial(poke_patiently, task)
         if polls and task.mode == "poke" and not task.deferrable:
             self._poke_without_process(task)
         try:
@@ -75,6 +87,9 @@ class Waits:
             states = {"allowed": request.allowed_states, "failed": request.failed_states}
             manner = {"seconds": request.poke_interval, "retries": request.deferrable}
             self._await_dag_run({"dagId": request.trigger_dag_id, "runId": run_id, **states, **manner})
+        else:
+            # Raises if the run was refused after it had started, as one of an unknown DAG is.
+            self._state_of_run(request.trigger_dag_id, run_id)
 
     def _poke_without_process(self, sensor: Any) -> None:
         """To its author this is still one execution: its hooks run once, and execution_timeout covers all of it."""
@@ -93,9 +108,16 @@ class Waits:
         if timeout and self._supervisor.now_ms() >= self._ti.start_date.timestamp() * 1000 + to_ms(timeout):
             raise AirflowTaskTimeout(f"The task passed its execution_timeout of {timeout}.")
 
+    def _state_of_run(self, dag_id: str, run_id: str) -> str | None:
+        try:
+            return str(self._supervisor.runs.state_of(dag_id, run_id))
+        except RunsUnreadableError as error:
+            print(error)
+            return None
+
     def _await_dag_run(self, wanted: Json) -> None:
         name = f'the run "{wanted["runId"]}" of the DAG "{wanted["dagId"]}"'
-        state = self._supervisor.runs.state_of(wanted["dagId"], wanted["runId"])
+        state = self._state_of_run(wanted["dagId"], wanted["runId"])
         if state in wanted["failed"]:
             # Airflow retries this only when the operator is deferrable.
             raise (AirflowException if wanted["retries"] else AirflowFailException)(f"The state of {name} is {state}.")
