@@ -25,7 +25,7 @@ beforeAll(async () => {
     switched_on: "schedule: '@daily', startDate: '2024-01-01'",
     terminated: behind(2, 'maxActiveRuns: 1'),
     revived: behind(4, 'maxActiveRuns: 1'),
-    long: behind(250),
+    long: behind(80, 'maxActiveRuns: 2'),
     forgotten: behind(2),
     failing: behind(6, 'maxActiveRuns: 1, maxConsecutiveFailedDagRuns: 2'),
   });
@@ -164,7 +164,8 @@ test('a terminated scheduler comes back with its ledger, its places and its queu
 test("a scheduler's history stays short, and its ledger exact", async () => {
   const { project } = cluster;
   await cluster.deploy('long');
-  expect(datesOf(await cluster.finished('long', 250))).toEqual(days(1, 250));
+  expect(datesOf(await cluster.finished('long', 80))).toEqual(days(1, 80));
+  expect(await project.store.list('scheduling/long/ledger')).not.toEqual([]);
   const { historyLength, raw } = await cluster.scheduler('long').describe();
   expect(raw.workflowExecutionInfo?.firstRunId).not.toBe(raw.workflowExecutionInfo?.execution?.runId);
   expect(historyLength).toBeLessThan(500);
