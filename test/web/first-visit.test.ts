@@ -1,4 +1,5 @@
 import { Workspace } from '../support/cli.js';
+import { eventually } from '../support/eventually.js';
 import { button, cell, expectShown, useBrowser } from './browser.js';
 
 const open = useBrowser();
@@ -47,7 +48,7 @@ test('from an empty folder to a log, and a failed task cleared to green', async 
   await page.getByRole('link', { name: 'load: failed' }).click();
 
   workspace.write('dags/orders.ts', orders('echo loaded ${params.shop}'));
-  await standalone.waitFor(/orders: changed/);
+  await eventually(async () => expect(await (await fetch(`${url}/api/dags/orders/source`)).text()).toContain('loaded'));
   await button(panel, 'Clear').click();
   await expectShown(button(dialog, 'Clear 2 tasks'));
   expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['load failed', 'report upstream failed']);
