@@ -142,7 +142,7 @@ test('an Airflow 2 file gets its old names, arguments and answers', async () => 
     days: '4 2026-03-03 2026-03-05 20260303 2026-03-05 6',
     argument: '2026-03-04T06:00:00+00:00 2026-03-05',
     sql: [{ __data__: [1] }],
-    pulls: ['default', [1], ['pulls'], 'fallback'],
+    pulls: ['default', [1], ['pulls'], 'pulls', 'fallback'],
   });
   expect(statesOf(run)).toMatchObject({ passed: 'skipped', near: 'skipped', far: 'skipped' });
   const child = await cluster.finish('child', run.xcoms.trigger.trigger_run_id);

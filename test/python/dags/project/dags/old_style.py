@@ -29,6 +29,7 @@ def pulls(ti, **_):
             ti.xcom_pull(task_ids="absent", default="default"),
             ti.xcom_pull(task_ids="one"),
             ti.xcom_pull(task_ids=["branch", "absent"]),
+            ti.xcom_pull(key=None, task_ids="branch"),
             Variable.get("absent", default_var="fallback"),
         ]
 

@@ -12,6 +12,9 @@ from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 from ..running.xcoms import XComs
 from .meaning import Version
 
+#: Asks the worker for a task's newest push, as `key=None` did.
+ANY_KEY = ""
+
 stock_pull: Callable[..., Any] = RuntimeTaskInstance.xcom_pull
 stock_skip: Callable[..., None] = SkipMixin.skip
 stock_raise_skip = SkipMixin._set_state_to_skipped
@@ -24,18 +27,19 @@ def adopt(version: Version, xcoms: XComs) -> None:
         ti: RuntimeTaskInstance,
         task_ids: str | Iterable[str] | None = None,
         dag_id: str | None = None,
-        key: str = "return_value",
+        key: str | None = "return_value",
         include_prior_dates: bool = False,
         **options: Any,
     ) -> Any:
         def pull(task_id: str | None) -> tuple[list[Any], bool]:
             source = (dag_id or ti.dag_id, options.get("run_id") or ti.run_id, include_prior_dates)
-            values, mapped = xcoms.all_of(*source, task_id, key)
+            values, mapped = xcoms.all_of(*source, task_id, ANY_KEY if key is None else key)
             return [task_runner.XCom.deserialize_value(XComResult.model_construct(value=v)) for v in values], mapped
 
         by_index = "map_indexes" in options and not isinstance(options["map_indexes"], ArgNotSet)
         # A file that could be either differs from Airflow 3 only where that would find nothing.
-        if by_index or (version == "either" and (task_ids is not None or pull(ti.task_id)[0])):
+        as_in_3 = version == "either" and key is not None and (task_ids is not None or pull(ti.task_id)[0])
+        if by_index or as_in_3:
             return stock_pull(ti, task_ids, dag_id, key, include_prior_dates, **options)
         if task_ids is not None and not isinstance(task_ids, str):
             return [value for task_id in task_ids for value in pull(task_id)[0]]

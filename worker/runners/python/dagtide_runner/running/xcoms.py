@@ -72,8 +72,6 @@ class XComs:
 
     def all_of(self, dag_id: str, run_id: str, prior: bool, task_id: str | None, key: str) -> tuple[list[Any], bool]:
         """The values in map order, and whether their task is mapped. No task means the last to push the key."""
-        if key is None:
-            raise ValueError("xcom_pull(key=None) is not supported. Name the key.")
         query = present({"taskId": task_id, "key": key})
         page = self._page(dag_id, run_id, prior, query)
         entries = list(page["entries"])
