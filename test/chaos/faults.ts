@@ -66,6 +66,7 @@ export class Storm {
         return eventually(async () => assert(rig.killRunner((await this.busy(choice)).pid)), 120_000);
       case 'worker':
       case 'sigterm': {
+        await this.lasting.get('start');
         const worker = await this.busyWorker(choice);
         const ended = rig.endWorker(worker, fault === 'worker' ? 'SIGKILL' : 'SIGTERM');
         if (fault === 'worker')
@@ -75,10 +76,11 @@ export class Storm {
             `${worker.pid}`,
             ended.then(({ code }) => code === 0 || rig.crashes.push(worker.output())),
           );
-        return rig.startWorker();
+        return void this.lasting.set('start', rig.startWorker());
       }
       case 'server':
       case 'server, for long':
+        await this.lasting.get('start');
         await this.busy(choice);
         await rig.killServer();
         await pause(fault === 'server' ? ms : LONG_MS);

@@ -69,7 +69,9 @@ export class Rig {
   }
 
   async startServer() {
-    this.server = await startServer({ settings: this.settings, port: this.server?.port, persistent: true });
+    // Any outgoing connection of this machine may hold the port for a moment.
+    const options = { settings: this.settings, port: this.server?.port, persistent: true };
+    this.server = await eventually(() => startServer(options));
   }
 
   async killServer() {
@@ -78,10 +80,13 @@ export class Rig {
   }
 
   async startWorker(...args: string[]) {
-    const worker = this.workspace.start(['worker', ...args], { env: this.environment });
+    // As a supervisor would, if the server is too busy to answer.
+    const worker = await eventually(async () => {
+      const starting = this.workspace.start(['worker', ...args], { env: this.environment });
+      return starting.waitFor(/^Ready/m).then(() => starting);
+    });
     this.workers.add(worker);
     void worker.exited.then(() => this.workers.delete(worker) && this.crashes.push(worker.output().slice(-3000)));
-    await worker.waitFor(/^Ready/m);
     return worker;
   }
 

@@ -58,6 +58,8 @@ beforeAll(
     await Promise.all([rig.startWorker(), rig.startWorker(), rig.register()]);
     await setPool(rig.project, { name: 'narrow', slots: POOL_SLOTS });
 
+    await rig.ended('catchup', 'scheduled__2020-01-01T00:00:00.000Z');
+
     const calm = new AbortController();
     const triggering = keepTriggering(calm.signal);
     const began = Date.now();
@@ -68,7 +70,7 @@ beforeAll(
 
     for (const dagId of Object.keys(SCHEDULED)) await eventually(() => pauseDag(rig.project, dagId));
     // Twice in a row, since one run's end may start another.
-    for (let quiet = 0, giveUpAt = Date.now() + 240_000; quiet < 2 && Date.now() < giveUpAt; await pause(2000)) {
+    for (let quiet = 0, giveUpAt = Date.now() + 240_000 + kills * 1000; quiet < 2 && Date.now() < giveUpAt; await pause(2000)) {
       stuck = (await openRuns()).map(({ workflowId }) => workflowId);
       quiet = stuck.length === 0 ? quiet + 1 : 0;
     }
