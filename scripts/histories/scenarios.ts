@@ -52,7 +52,7 @@ export async function playScenarios(project: Project): Promise<void> {
   const scenarios: Record<string, () => Promise<unknown>> = {
     async unattended() {
       for (const dagId of UNATTENDED) await start(dagId).then(() => end(dagId));
-      await start('unknown').then(() => end('unknown').catch(() => {}));
+      await start('refused').then(() => end('refused').catch(() => {}));
     },
     async approvals() {
       await start('approvals');

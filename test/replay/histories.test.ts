@@ -82,6 +82,12 @@ describe('an altered history fails, naming the run and the first event that diff
     await expectFailure(history, history.events.at(-1), /.*"add__2" is recorded as success.* replays as skipped/);
   });
 
+  test('a workflow task with no end', async () => {
+    const history = historyOf('chain.1');
+    history.events = history.events.toSpliced(3, 1).map((event, at) => ({ ...event, eventId: `${at + 1}` }));
+    await expectFailure(history, history.events[3], /.*damaged: the end of a workflow task belongs here/);
+  });
+
   test('a missing event', async () => {
     const history = historyOf('chain.1');
     history.events.splice(5, 1);
@@ -98,5 +104,5 @@ test('the graph of a run is found however it began', async () => {
   const results = await replay(newest, { dagsFolder: join(__dirname, 'no such folder') });
   const uncompared = results.filter(({ type, changes }) => !type.includes(':') && changes.length === 0);
   // One was refused, and the other is compared in its continuation.
-  expect(uncompared.map(({ workflowId }) => workflowId)).toEqual(['large/recorded', 'unknown/recorded']);
+  expect(uncompared.map(({ workflowId }) => workflowId)).toEqual(['large/recorded', 'refused/recorded']);
 });

@@ -89,7 +89,9 @@ test('conf, variables and connections reach tasks, and secrets are masked', asyn
     shell: { return_value: '5' },
   });
   expect(run.logs.read).toBe('*** ***\n');
-  await expect(runDag(configured, { conf: { size: 'large' } })).rejects.toThrow(/size.*integer/s);
+  for (const logicalDate of [undefined, '2026-01-01']) {
+    await expect(runDag(configured, { conf: { size: 'large' }, logicalDate })).rejects.toThrow(/size.*integer/s);
+  }
 });
 
 describe('stubs', () => {

@@ -1,6 +1,7 @@
+import { temporal } from '@temporalio/proto';
 import { type ReplayResult, Worker } from '@temporalio/worker';
 import { type History, type HistoryEvent, nameOf } from '../../src/client/history/history.js';
-import type { InstanceReport } from '../../src/spec/report.js';
+import type { ClosedRun, InstanceReport } from '../../src/spec/report.js';
 import type { Progress } from '../../src/spec/run-messages.js';
 import { builtFile } from '../../src/settings/package-files.js';
 import { installRuntime } from '../runtime.js';
@@ -18,6 +19,7 @@ type TaskProgress = Extract<Progress, { taskId: string }>;
 
 /** Start, and a workflow task scheduled and started: no code has decided anything yet. */
 const EVENTS_BEFORE_ANY_DECISION = 3;
+const ENDS_WORKFLOW_TASK = /^Workflow(Task(Completed|Failed|TimedOut)|Execution(Terminated|TimedOut))$/;
 
 /** Runs the installed workflows against histories, one at a time. It needs no server, and runs no activity. */
 export class Replayer {
@@ -27,8 +29,8 @@ export class Replayer {
 
   async firstDifference(history: History): Promise<Difference | undefined> {
     const { events } = history;
-    const gap = events.findIndex((event, at) => Number(event.eventId) !== at + 1);
-    if (gap !== -1) return differenceAt(events[gap]!, `The history is damaged: event ${gap + 1} belongs here.`);
+    const damage = firstDamage(events);
+    if (damage) return damage;
 
     let error = await this.replay(history, events.length);
     if (!error) return this.differenceInStates(history);
@@ -73,7 +75,12 @@ export class Replayer {
 
   /** Temporal compares commands but not their data, so it would pass a run whose tasks now end otherwise. */
   private differenceInStates(history: History): Difference | undefined {
-    const tasks = closedRunOf(history)?.tasks ?? {};
+    let tasks: ClosedRun['tasks'];
+    try {
+      tasks = closedRunOf(history)?.tasks ?? {};
+    } catch {
+      return differenceAt(history.events.at(-1)!, 'The history is damaged: its result is not JSON.');
+    }
     const inWords = ({ state, tries }: InstanceReport): string => `${state} after try ${tries}`;
     for (const now of this.shown.values()) {
       const task = Object.hasOwn(tasks, now.taskId) ? tasks[now.taskId]! : undefined;
@@ -87,10 +94,32 @@ export class Replayer {
   }
 }
 
+/** No server writes such a history, and the SDK's core would hang on it. */
+function firstDamage(events: HistoryEvent[]): Difference | undefined {
+  const typeNames = temporal.api.enums.v1.EventType;
+  for (const [at, event] of events.entries()) {
+    const damaged = (what: string): Difference => differenceAt(event, `The history is damaged: ${what}.`);
+    const type = typeOf(event);
+    if (Number(event.eventId) !== at + 1) return damaged(`event ${at + 1} belongs here`);
+    // A newer server may write types that this SDK cannot name.
+    const named = event.eventType ? typeNames[event.eventType]?.replaceAll('_', '') : undefined;
+    if (named && named !== `EVENTTYPE${type.toUpperCase()}`) {
+      return damaged('its eventType does not match its attributes');
+    }
+    if (events[at - 1]?.workflowTaskStartedEventAttributes && !ENDS_WORKFLOW_TASK.test(type)) {
+      return damaged('the end of a workflow task belongs here');
+    }
+  }
+  return undefined;
+}
+
 function differenceAt(event: HistoryEvent, reason: string): Difference {
+  return { eventId: Number(event.eventId), eventType: typeOf(event), reason };
+}
+
+function typeOf(event: HistoryEvent): string {
   const kind = Object.keys(event).find((key) => key.endsWith('EventAttributes')) ?? 'unknown';
-  const eventType = kind[0]!.toUpperCase() + kind.slice(1).replace('EventAttributes', '');
-  return { eventId: Number(event.eventId), eventType, reason };
+  return kind[0]!.toUpperCase() + kind.slice(1).replace('EventAttributes', '');
 }
 
 /** The SDK's core wraps the one useful sentence in a dump of its own structures. */

@@ -12,6 +12,7 @@ import {
   group,
   onDates,
   operator,
+  param,
   sensor,
   shortCircuit,
   SkipTask,
@@ -32,6 +33,8 @@ const total = task('total', (all: number[]) => all.length);
 const table = asset('example://table');
 
 dag('chain', () => void add(add(add(0))));
+
+dag('refused', { params: { required: param({ type: 'integer' }) } }, () => void empty('only'));
 
 dag('rules', () => {
   const up = operator('set_up', nothing, { role: 'setup' });
