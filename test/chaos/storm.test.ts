@@ -70,7 +70,11 @@ beforeAll(
 
     for (const dagId of Object.keys(SCHEDULED)) await eventually(() => pauseDag(rig.project, dagId));
     // Twice in a row, since one run's end may start another.
-    for (let quiet = 0, giveUpAt = Date.now() + 240_000 + kills * 1000; quiet < 2 && Date.now() < giveUpAt; await pause(2000)) {
+    for (
+      let quiet = 0, giveUpAt = Date.now() + 240_000 + kills * 1000;
+      quiet < 2 && Date.now() < giveUpAt;
+      await pause(2000)
+    ) {
       stuck = (await openRuns()).map(({ workflowId }) => workflowId);
       quiet = stuck.length === 0 ? quiet + 1 : 0;
     }
