@@ -37,8 +37,8 @@ export interface SchedulerState {
   backfills: BackfillState[];
   /** Logical dates that a backfill of the Temporal Schedule has asked for, as ordered, inclusive ranges. */
   requested: [from: number, to: number][];
-  /** Firing times of dagtide's own catch-up request, whose ticks ask for nothing. */
-  ownTicks?: { times: number[]; until: number };
+  /** Firing times of dagtide's own catch-up request, whose ticks ask for nothing. `startedAt` marks one that has come. */
+  ownTicks?: { at: number; startedAt?: number }[];
   /** The Schedule's switch when it was last read. */
   clock?: { paused: boolean; since: number; readAt: number };
   failuresInARow: number;

@@ -49,3 +49,35 @@ test('a flood of queued runs keeps the state small, and the oldest dates in it',
   }
   expect(books.state.waiting.map(({ date }) => date)).toEqual(Array.from({ length: 1000 }, (_, index) => index + 1));
 });
+
+describe('a tick that starts late', () => {
+  const DAY = 86_400_000;
+  const now = 100 * DAY;
+  async function requestedAfter(catchup: boolean, messages: any[]) {
+    const schedule: any = { timetable: { kind: 'cronDataInterval', cron: '@daily' }, timezone: 'UTC', catchup };
+    const state = { ...emptySchedulerState('late'), watermark: { start: 9 * DAY, end: 10 * DAY } };
+    const books = new SchedulerBooks(store, { ...state, definition: { schedule, from: 0, startSeenAt: 0 } }, now);
+    for (const message of messages) await books.apply(message);
+    return books.state.requested;
+  }
+  const tick = (day: number, paused: boolean, startedAt = now + DAY) => ({
+    kind: 'tick',
+    at: day * DAY,
+    startedAt,
+    paused,
+  });
+  const unpaused = { kind: 'unpaused', at: now, ownTicks: [now] };
+
+  test("asks for nothing if it is dagtide's own, even a day later and relayed twice", async () => {
+    expect(await requestedAfter(false, [unpaused, tick(100, true), tick(100, true)])).toEqual([]);
+  });
+
+  test('asks for its date if a person backfills the same time afterwards', async () => {
+    const again = tick(100, true, now + 2 * DAY);
+    expect(await requestedAfter(false, [unpaused, tick(100, true), again])).toEqual([[99 * DAY, 99 * DAY]]);
+  });
+
+  test('does not jump ahead of a catch-up', async () => {
+    expect(await requestedAfter(true, [tick(100, false), tick(5, false)])).toEqual([[4 * DAY, 4 * DAY]]);
+  });
+});

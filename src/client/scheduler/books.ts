@@ -9,7 +9,6 @@ import { Ledger } from './ledger.js';
 /** Runs beyond this are forgotten, newest date first, and ask again later. It keeps the state small. */
 const MAX_WAITING = 1_000;
 const MAX_OWN_TICKS = 50;
-const OWN_TICKS_MS = 60_000;
 /** The Schedule's catch-up window, and time for a busy server to start a tick that it has let through. */
 export const CATCHUP_WINDOW_MS = 10_000;
 const LATE_TICK_MS = CATCHUP_WINDOW_MS + 5_000;
@@ -72,7 +71,9 @@ export class SchedulerBooks {
         return this.noteSwitch(true, message.at);
       case 'unpaused':
         this.noteSwitch(false, message.at);
-        return this.expectTicks(message.ownTicks, message.at + OWN_TICKS_MS);
+        // Ticks of an earlier request may still be on their way.
+        state.ownTicks = [...(state.ownTicks ?? []), ...message.ownTicks.map((at) => ({ at }))].slice(-MAX_OWN_TICKS);
+        return;
       case 'tick':
         return this.readTick(message);
       case 'resume':
@@ -155,24 +156,28 @@ export class SchedulerBooks {
     this.state.clock = { paused, since: clock?.paused === paused ? clock.since : at, readAt: paused ? this.now : 0 };
   }
 
-  /** Ticks of an earlier request may still be on their way. */
-  private expectTicks(expected: number[], until: number): void {
-    const times = [...(this.state.ownTicks?.times ?? []), ...expected].slice(-MAX_OWN_TICKS);
-    this.state.ownTicks = { times, until };
-  }
-
   /** An ordinary tick only wakes the scheduler. One from a backfill of the Schedule also asks for its own date. */
   private readTick({ at, startedAt, paused }: Extract<SchedulerMessage, { kind: 'tick' }>): void {
     const { ownTicks, clock } = this.state;
     if (!paused && clock?.paused) this.noteSwitch(false, startedAt);
-    if (ownTicks && startedAt <= ownTicks.until && ownTicks.times.includes(at)) {
-      ownTicks.times.splice(ownTicks.times.indexOf(at), 1);
+    // However late it comes, and however often it is relayed.
+    const own = ownTicks?.find((tick) => tick.at === at && (tick.startedAt ?? startedAt) === startedAt);
+    if (own) {
+      own.startedAt = startedAt;
       return;
     }
     const firedWhilePaused = paused && clock?.paused === true && startedAt > clock.since;
     const slot = this.grid?.latest(at);
     const isBackfill = startedAt - at > LATE_TICK_MS || firedWhilePaused;
-    if (isBackfill && slot && at - slot.end < 1000 && at <= startedAt) this.request(slot.start);
+    if (!isBackfill || !slot || at - slot.end >= 1000 || at > startedAt) return;
+    if (paused || !this.catchUpWillReach(slot)) this.request(slot.start);
+  }
+
+  /** Such a date is left to the timetable, so that a tick that was merely late cannot make it jump the queue. */
+  private catchUpWillReach(slot: Slot): boolean {
+    const { definition, hold, watermark } = this.state;
+    if (hold || !definition?.schedule.catchup || !this.grid?.allows(slot)) return false;
+    return slot.start >= (this.nextSlot(watermark)?.start ?? Infinity);
   }
 
   private request(date: number): void {
