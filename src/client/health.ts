@@ -3,7 +3,7 @@ import { DagtideError } from '../spec/errors.js';
 import { isPolled, WORKFLOW_QUEUE } from './explain-task.js';
 import type { Project } from './project.js';
 
-const ANSWER_MS = 2500;
+const ANSWER_MS = 4000;
 const GRPC_DEADLINE_EXCEEDED = 4;
 const GRPC_UNAVAILABLE = 14;
 

@@ -47,6 +47,7 @@ export function createApp(project: Project, binding: Binding, temporalUiUrl: str
     })
     .use('/api/*', requireToken(binding), skipUnchanged, async (c, next) => {
       const isRead = c.req.method === 'GET';
+      await backend.requireTemporal();
       await answerWithin(project, isRead ? READ_MS : CHANGE_MS, next);
       if (!isRead) backend.noteChange();
     });

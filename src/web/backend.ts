@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { hasWorker } from '../client/health.js';
 import type { Project } from '../client/project.js';
 import { readConfSecrets, readSecrets, Redactor } from '../client/redactor.js';
 import { SnapshotCache, type ViewedRun } from '../client/snapshot-cache.js';
@@ -13,6 +14,7 @@ export class Backend {
   private readonly snapshots: SnapshotCache;
   private readonly reads = new LRUCache<string, SharedRead<unknown>>({ max: 50 });
   private readonly confSecrets = new WeakMap<RunSnapshot, string[]>();
+  private wasDown = false;
 
   constructor(
     readonly project: Project,
@@ -28,6 +30,20 @@ export class Backend {
   shared<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
     if (!this.reads.has(key)) this.reads.set(key, new SharedRead(read));
     return this.reads.get(key)!.get() as Promise<Value>;
+  }
+
+  async hasWorker(): Promise<boolean> {
+    const answer = this.shared('worker', () => hasWorker(this.project));
+    this.wasDown = await answer.then(
+      () => false,
+      () => true,
+    );
+    return answer;
+  }
+
+  /** Once Temporal is known to be down, a request fails soon, not at its own deadline. */
+  async requireTemporal(): Promise<void> {
+    if (this.wasDown) await this.hasWorker();
   }
 
   /** Whoever made a change sees it in the next answer. */

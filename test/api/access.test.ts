@@ -164,4 +164,5 @@ test('health tells of a missing worker, and then of Temporal being down', async 
     const { status, body } = await send(open.url, 'GET', '/api/health');
     expect([status, body.error?.message]).toEqual([503, expect.stringMatching(/Temporal at .* does not answer/)]);
   });
+  expect((await send(open.url, 'GET', '/api/dags/any/runs')).body.error.code).toBe('unavailable');
 });

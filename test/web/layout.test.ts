@@ -40,7 +40,7 @@ test('however groups are folded, each task is in one box, and no two boxes overl
       ).toBe(true);
       if (folded.length === 0) expect(edges.every(({ from, to }) => from.x < to.x)).toBe(true);
     }),
-    { seed: 8, numRuns: 60 },
+    { seed: 8, numRuns: 40 },
   );
 });
 

@@ -1,5 +1,4 @@
 import { Hono } from 'hono';
-import { hasWorker } from '../../client/health.js';
 import { listPools } from '../../client/pools.js';
 import type { Backend } from '../backend.js';
 
@@ -18,7 +17,7 @@ export function clusterRoutes(backend: Backend): Hono {
   return new Hono()
     .get('/health', async (c) => {
       const { namespace } = temporal;
-      const worker = await backend.shared('worker', () => hasWorker(project));
+      const worker = await backend.hasWorker();
       return c.json({ taskQueue, namespace, dagsFolder, worker, temporalUiUrl } satisfies Health);
     })
     .get('/pools', async (c) => c.json({ pools: await backend.shared('pools', () => listPools(project)) }));

@@ -124,10 +124,10 @@ function placeWithDagre(boxes: Box[], edges: Edge[], groups: TreeNode[]): Box[] 
     groups.length > 0 ? { nodesep: GAP.down, edgesep: 36, ranksep: 44 } : { nodesep: GAP.down, ranksep: GAP.across };
   graph.setGraph({ rankdir: 'LR', marginx: MARGIN, marginy: MARGIN, ...spacing });
   for (const group of groups) graph.setNode(keyOf(group), {});
-  // dagre breaks ties by putting the last first.
-  for (const { node, width, height } of boxes.toReversed()) graph.setNode(keyOf(node), { width, height });
+  for (const { node, width, height } of boxes) graph.setNode(keyOf(node), { width, height });
   for (const node of [...groups, ...boxes.map((box) => box.node)])
     if (node.parent) graph.setParent(keyOf(node), keyOf(node.parent));
+  // dagre breaks ties by putting the last edge first.
   for (const { from, to } of edges.toReversed()) graph.setEdge(keyOf(from.node), keyOf(to.node), {});
   try {
     arrange(graph);

@@ -3,7 +3,11 @@ import type { ComponentChild, VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 
 const ESCAPE = '\u001b';
-const SEVERITY = /\b(?:(ERROR|CRITICAL|FATAL|Traceback)\b|(WARN(?:ING)?)\b)|^\w*(Error|Exception)\b/;
+const LOOKS = [
+  ['muted', /^\s+at \S/],
+  ['ansi-red', /\b(ERROR|CRITICAL|FATAL|Traceback)\b|^\w*(Error|Exception)\b/],
+  ['ansi-yellow', /\bWARN(ING)?\b/],
+] as const;
 /** A level is named near the start of its line. */
 const PREFIX_LENGTH = 100;
 
@@ -28,8 +32,7 @@ function byEscapes(text: string): ComponentChild[] {
 function bySeverity(lines: string[]): ComponentChild[] {
   const stretches: { look?: string; text: string }[] = [];
   for (const line of lines) {
-    const match = SEVERITY.exec(line.slice(0, PREFIX_LENGTH));
-    const look = match ? (match[2] ? 'ansi-yellow' : 'ansi-red') : undefined;
+    const look = LOOKS.find(([, pattern]) => pattern.test(line.slice(0, PREFIX_LENGTH)))?.[0];
     const last = stretches.at(-1);
     if (last && last.look === look) last.text += line;
     else stretches.push({ look, text: line });

@@ -40,7 +40,10 @@ export function RunPanel({ run }: { run: ChosenRun }): VNode {
         <Facts
           facts={{
             Type: runType.replace('_', ' '),
-            'Data interval': dataInterval && `${formatDate(dataInterval.start)} to ${formatDate(dataInterval.end)}`,
+            'Data interval':
+              dataInterval &&
+              dataInterval.start !== dataInterval.end &&
+              `${formatDate(dataInterval.start)} to ${formatDate(dataInterval.end)}`,
             Started: formatTime(startDate),
             Ended: endDate && formatTime(endDate),
             Duration: <Duration of={run} />,
