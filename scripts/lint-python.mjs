@@ -1,6 +1,6 @@
 // Lints, checks the format of and type-checks the Python runner. With --fix it mends what it can first.
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -15,16 +15,9 @@ function run(program, ...args) {
   return spawnSync(program, args, { ...options, stdio: 'inherit' }).status === 0;
 }
 
-if (!existsSync(join(tools, 'bin/mypy'))) {
-  const create = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', tools];
-  if (!['micromamba', 'mamba', 'conda'].some((conda) => run(conda, ...create, 'ruff', 'mypy'))) {
-    console.error('ruff and mypy come from conda-forge, which needs micromamba, mamba or conda on PATH.');
-    process.exit(1);
-  }
-}
-
-// The types to check against are those of the Airflow that the Python suite runs on.
 if (!run(process.execPath, join(root, 'scripts/launch.mjs'), 'build')) process.exit(1);
+createRequire(import.meta.url)(join(root, 'dist/scripts/install-tool.js')).installTool('python-lint', ['ruff', 'mypy']);
+// The types to check against are those of the Airflow that the Python suite runs on.
 await (await import('./provision-python.mjs')).default();
 
 const results = [

@@ -3,6 +3,7 @@ import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promise
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { DagtideError, messageOf } from '../spec/errors.js';
+import { CONDA_FORGE, CONDA_PROGRAMS } from './conda.js';
 
 const run = promisify(execFile);
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -15,7 +16,7 @@ export async function installTemporalCli(
   target: string,
   findProgram: (name: string) => string | undefined,
 ): Promise<void> {
-  const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
+  const conda = CONDA_PROGRAMS.map(findProgram).find(Boolean);
   const sources = [...(conda ? [condaForge(conda)] : []), temporalDownload];
   const failures: string[] = [];
   await mkdir(dirname(target), { recursive: true });
@@ -51,8 +52,7 @@ function condaForge(conda: string): Source {
     name: 'conda-forge',
     async fetchInto(folder) {
       const prefix = join(folder, 'environment');
-      const channel = ['--override-channels', '--channel', 'conda-forge'];
-      await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, 'temporalio-cli'], {
+      await run(conda, ['create', '--prefix', prefix, ...CONDA_FORGE, 'temporalio-cli'], {
         timeout: TIME_LIMIT_MS,
       });
       return join(prefix, 'bin/temporal');

@@ -1,15 +1,13 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { Client } from 'pg';
 import { SMTPServer } from 'smtp-server';
-import { type Postgres, startPostgres } from '../../scripts/postgres.js';
 import { setVariable } from '../../src/store/variables.js';
-import { type Cluster, startCluster, statesOf } from '../support/cluster.js';
-import { eventually } from '../support/eventually.js';
+import { type Cluster, startCluster } from '../support/cluster.js';
+import { expectNoSecretIn } from '../support/secrets.js';
 import { errorsOf, holding, resultsOf } from './run-views.js';
 
 const SECRETS = { password: "p@ss w'rd/1", apiKey: 'key-5f1c2', token: "tok'en-9a7b3" };
@@ -63,19 +61,6 @@ afterAll(async () => {
   await new Promise<void>((resolve) => smtp.close(resolve));
 });
 
-function textOf(part: unknown): string {
-  if (ArrayBuffer.isView(part)) return Buffer.from(part as Uint8Array).toString();
-  return typeof part === 'object' && part !== null ? Object.values(part).map(textOf).join(' ') : String(part);
-}
-
-async function expectNoSecretIn(run) {
-  const history = textOf(await cluster.history(run));
-  const logs = await Promise.all(Object.keys(run.tasks).map((taskId) => cluster.log(run, taskId)));
-  // Shows that payloads were opened: only they hold this field.
-  expect(history).toContain('maxActiveTasks');
-  for (const secret of Object.values(SECRETS)) expect(history + logs.join()).not.toContain(secret);
-}
-
 test('every DAG loads', () => expect(cluster.catalog.errors()).toEqual([]));
 
 describe('http', () => {
@@ -113,72 +98,7 @@ describe('http', () => {
     });
     expect(run.tasks.broken.tries).toBe(2);
     expect(await cluster.log(run, 'broken')).toContain('try later');
-    await expectNoSecretIn(run);
-  });
-});
-
-describe('sql', () => {
-  let postgres: Postgres;
-  let admin: Client;
-  let run;
-  const rows = async (query: string) => (await admin.query(query)).rows;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-    admin = new Client(postgres.url);
-    await admin.connect();
-    // From here on the server asks for a password.
-    await rows(`alter role postgres password ${admin.escapeLiteral(SECRETS.password)}`);
-    writeFileSync((await rows('show hba_file'))[0].hba_file, 'host all all 127.0.0.1/32 scram-sha-256\n');
-    await rows('select pg_reload_conf()');
-    const uriWith = (password: string) =>
-      `${postgres.url.replace('@', `:${encodeURIComponent(password)}@`)}?options=-ctimezone%3DUTC`;
-    process.env.AIRFLOW_CONN_DB = uriWith(SECRETS.password);
-    process.env.AIRFLOW_CONN_DB_WRONG = uriWith('not-the-one');
-    run = await cluster.run('queries', { logicalDate: '2026-01-31' });
-  });
-  afterAll(async () => {
-    await admin.end();
-    await postgres.stop();
-  });
-
-  test('values are bound, and rows arrive unchanged', () => {
-    expect(resultsOf(run)).toMatchObject({
-      select: [{ note: "'); drop table kept; --", day: '2026-01-31' }],
-      no_rows: [],
-      types: [
-        {
-          count: 1,
-          big: '9007199254740993',
-          exact: '1.10',
-          half: 0.5,
-          nan: 'NaN',
-          yes: true,
-          nothing: null,
-          at: '2026-01-31 06:00:00.123456+00',
-          json: { a: [1] },
-          list: ['a', null],
-        },
-      ],
-    });
-  });
-
-  test('a task that fails commits nothing', async () => {
-    expect(statesOf(run).autocommit).toBe('success');
-    expect(await rows('select n from kept')).toEqual([{ n: 3 }]);
-    expect(errorsOf(run)).toMatchObject({
-      rolled_back: holding('division by zero (22012)'),
-      repeated: holding('two columns of one name'),
-      spliced: holding('must return query`...`'),
-      wrong_password: holding('password authentication failed'),
-      wrong_kind: holding('is of type http'),
-    });
-    await expectNoSecretIn(run);
-  });
-
-  test('a timeout ends the query on the server too', async () => {
-    expect((await cluster.run('slow_query')).state).toBe('failed');
-    const sleeping = "select pid from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'";
-    await eventually(async () => expect(await rows(sleeping)).toEqual([]), 10_000);
+    await expectNoSecretIn(cluster, run, SECRETS);
   });
 });
 
@@ -195,7 +115,7 @@ test('variables and connections reach tasks, and their secrets reach neither log
     unset: holding('AIRFLOW_VAR_UNSET'),
     not_json: 'Variable "deploy_token" is not valid JSON.',
   });
-  await expectNoSecretIn(run);
+  await expectNoSecretIn(cluster, run, SECRETS);
 });
 
 describe('callbacks', () => {

@@ -40,7 +40,7 @@ test('the setting comes first, then PATH, then an earlier install', async () => 
 
 test("conda-forge is tried before a download, and only the program is kept, in the user's cache", async () => {
   writeProgram('built', '# from conda');
-  writeProgram('bin/micromamba', `mkdir -p "$5/bin"; cp "${workspace.path('built')}" "$5/bin/temporal"`);
+  writeProgram('bin/micromamba', `mkdir -p "$3/bin"; cp "${workspace.path('built')}" "$3/bin/temporal"`);
   expect(await find()).toBe(workspace.path('cache/dagtide/temporal'));
   expect(workspace.read('cache/dagtide/temporal')).toContain('from conda');
   expect(readdirSync(workspace.path('cache/dagtide'))).toEqual(['temporal']);

@@ -1,19 +1,18 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
+import { installTool } from '../../scripts/install-tool.js';
 import { runAfterDeath } from '../../src/embedded/after-death.js';
 import { LOOPBACK, probePort } from '../../src/embedded/ports.js';
 import { eventually } from './eventually.js';
 
-const root = join(__dirname, '../..');
 const credentials = { accessKeyId: 'test-key', secretAccessKey: 'test-secret' };
 
 /** A real S3 server on loopback, with one bucket. `env` points the AWS SDK at it, and at nothing else. */
 export async function startS3() {
-  execFileSync(join(root, 'scripts/provision-s3.sh'), { stdio: 'inherit' });
   const folder = mkdtempSync(join(tmpdir(), 'dagtide-s3-'));
   const identity = {
     name: 'test',
@@ -24,7 +23,7 @@ export async function startS3() {
   const portFlags = ['s3', 'master', 'volume', 'filer'].flatMap((part) => [`-${part}.port`, `-${part}.port.grpc`]);
   const ports = await Promise.all(portFlags.map(() => probePort(0)));
   const server = spawn(
-    join(root, '.tools/seaweedfs/bin/weed'),
+    join(installTool('seaweedfs', ['seaweedfs']), 'weed'),
     [
       'server',
       `-dir=${folder}`,

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { CONDA_FORGE, CONDA_PROGRAMS } from '../../../src/embedded/conda.js';
 import { findProgram } from '../../../src/embedded/temporal-cli.js';
 import { DagtideError, messageOf } from '../../../src/spec/errors.js';
 import { pythonIn } from './interpreter.js';
@@ -24,8 +25,6 @@ interface Recipe {
   add(program: string, folder: string, packages: string[]): Command;
 }
 
-const CONDA_FORGE = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-
 const RECIPES: Record<Installer, Recipe> = {
   uv: {
     programs: ['uv'],
@@ -33,7 +32,7 @@ const RECIPES: Record<Installer, Recipe> = {
     add: (uv, folder, packages) => [uv, 'pip', 'install', '--compile-bytecode', '-p', pythonIn(folder), ...packages],
   },
   conda: {
-    programs: ['micromamba', 'mamba', 'conda'],
+    programs: CONDA_PROGRAMS,
     create: (conda, folder) => [conda, 'create', ...CONDA_FORGE, '--prefix', folder, `python=${PYTHON_VERSION}`],
     add: (conda, folder, packages) => [conda, 'install', ...CONDA_FORGE, '--prefix', folder, ...packages],
   },
