@@ -6,7 +6,7 @@ export function treeMemory(...roots: number[]): number {
   return memoryOf([...new Set(roots.flatMap((root) => membersOfTree(root)))]);
 }
 
-export function memoryOf(pids: number[]): number {
+function memoryOf(pids: number[]): number {
   const kilobytes = pids.map((pid) =>
     Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0),
   );

@@ -3,8 +3,8 @@ import { CommanderError } from 'commander';
 import { isDagtideError, messageOf } from '../spec/errors.js';
 import { say } from './terminal.js';
 
-export const EXIT_FAILED = 1;
-export const EXIT_USAGE = 2;
+const EXIT_FAILED = 1;
+const EXIT_USAGE = 2;
 export const EXIT_INTERRUPTED = 130;
 
 /** For a command that has printed its result, which is a failure: a failed run or check. */

@@ -8,7 +8,7 @@ import { keySegment } from '../store/keys.js';
 import type { Store } from '../store/store.js';
 
 /** A workflow that no worker ever takes up. It only holds a memo, and stays open so that retention never removes it. */
-export const STORE_RECORD_TYPE = `${OWN_PREFIX}store`;
+const STORE_RECORD_TYPE = `${OWN_PREFIX}store`;
 
 const MARKERS_FOLDER = 'identity';
 

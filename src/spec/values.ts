@@ -29,16 +29,6 @@ export interface XComPage {
   entries: { mapIndex?: number; value: StoredValue }[];
 }
 
-export function sameQuery(a: XComQuery, b: XComQuery): boolean {
-  return (
-    a.taskId === b.taskId &&
-    a.key === b.key &&
-    a.mapIndex === b.mapIndex &&
-    a.offset === b.offset &&
-    a.limit === b.limit
-  );
-}
-
 /** Airflow's connection fields. `extra` is JSON text. */
 export interface Connection {
   connId: string;

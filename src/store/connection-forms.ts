@@ -4,7 +4,7 @@ import type { Connection } from '../spec/values.js';
 import { jsonMembers, parseIfJson } from './json-members.js';
 
 /** Airflow's names for a connection's fields. */
-export const CONNECTION_FIELDS = [
+const CONNECTION_FIELDS = [
   'conn_type',
   'description',
   'login',

@@ -31,7 +31,7 @@ export async function* fetchHistories(project: Project, selection: HistorySelect
 }
 
 /** Newest first, each followed by its children. */
-export async function* historiesOfWorkflow(project: Project, latest: Required<Execution>): AsyncGenerator<History> {
+async function* historiesOfWorkflow(project: Project, latest: Required<Execution>): AsyncGenerator<History> {
   const { workflowId } = latest;
   const others = await listed(project, `WorkflowId = ${quoted(workflowId)}`);
   const executionIds = new Set([latest.runId, ...others.map(({ runId }) => runId)]);
