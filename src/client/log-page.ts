@@ -4,6 +4,8 @@ import { readLogSlice, recordAt } from './logs.js';
 import type { Project } from './project.js';
 
 const PAGE_BYTES = 128 * 1024;
+/** Less, because a reader waits for this one to be laid out. */
+const LAST_PAGE_BYTES = 32 * 1024;
 const LINE_FEED = 0x0a;
 
 export interface LogPageRequest extends InstanceId {
@@ -35,7 +37,7 @@ export async function readLogPage(project: Project, snapshot: RunSnapshot, reque
   const tryNumber = request.tryNumber ?? Math.max(1, tries);
   const isOver = isFinal(state) || history?.find((each) => each.try === tryNumber)?.end !== undefined;
   const done = tryNumber < tries || isOver || snapshot.end !== undefined;
-  const offset = from ?? (before === undefined ? -PAGE_BYTES : Math.max(0, before - PAGE_BYTES));
+  const offset = from ?? (before === undefined ? -LAST_PAGE_BYTES : Math.max(0, before - PAGE_BYTES));
   const limit = from === undefined && before !== undefined ? before - offset : PAGE_BYTES;
   const { data, size, offset: at } = await readLogSlice(project, snapshot, { ...request, tryNumber }, offset, limit);
 

@@ -7,7 +7,7 @@ import { quoted, type RunSummary, summaryOf } from './runs.js';
 
 const PAGE_SIZE = 1000;
 const MOST_OPEN = 5000;
-const DAGS_PER_QUERY = 200;
+const DAGS_PER_QUERY = 100;
 /** Temporal's listing may learn of a run's end this much later than of another's. */
 const LISTING_LAG_MS = 10_000;
 /** Only a fresh look notices runs that were deleted or have expired. */
@@ -46,11 +46,13 @@ export class RecentRuns {
     await this.catchUp(ours);
     const due = dagIds.filter((dagId) => Date.now() - (this.scannedAt.get(dagId) ?? 0) > RESCAN_MS);
     if (due.length > 0) {
+      // The very first answer is not made to compete with the search of every DAG.
+      const now = this.scannedAt.size === 0 ? due.slice(0, DAGS_PER_QUERY) : due;
       // A scan that fails is still due at the next read, whose own listings report the failure.
-      this.scanning ??= this.scan(due)
+      this.scanning ??= this.scan(now)
         .catch(() => {})
         .finally(() => (this.scanning = undefined));
-      await Promise.race([this.scanning, pause(SCAN_PATIENCE_MS)]);
+      if (now.length <= DAGS_PER_QUERY) await Promise.race([this.scanning, pause(SCAN_PATIENCE_MS)]);
     }
     const known = dagIds.filter((dagId) => this.scannedAt.has(dagId));
     const runs = new Map(known.map((dagId) => [dagId, [...(this.closed.get(dagId) ?? [])]]));

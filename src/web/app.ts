@@ -52,7 +52,7 @@ export function createApp(project: Project, binding: Binding, temporalUiUrl: str
       if (!isRead) backend.noteChange();
     });
   for (const routes of API_ROUTES) app.route('/api', routes(backend));
-  return app.route('/', pageRoutes(binding));
+  return app.route('/', pageRoutes(binding, backend));
 }
 
 /** The page can load and reach nothing but this server, and no other can frame it. */

@@ -1,10 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Hono } from 'hono';
+import { answerWithin } from '../client/health.js';
 import { builtFile } from '../settings/package-files.js';
 import { isSignedIn } from './access.js';
+import type { Backend } from './backend.js';
 import type { Binding } from './binding.js';
 
+const HEAD_START_MS = 20_000;
 const TYPES: Record<string, string> = {
   '.js': 'text/javascript; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
@@ -13,7 +16,7 @@ const TYPES: Record<string, string> = {
 };
 
 /** The built page. It holds no data, so it needs no token, and can ask for one. */
-export function pageRoutes(binding: Binding): Hono {
+export function pageRoutes(binding: Binding, { project, listing }: Backend): Hono {
   return new Hono()
     .get('/assets/:name{[\\w-]+\\.\\w+}', async (c) => {
       const name = c.req.param('name');
@@ -24,7 +27,10 @@ export function pageRoutes(binding: Binding): Hono {
       return c.body(data, 200, { 'Content-Type': type, 'Cache-Control': 'public, max-age=31536000, immutable' });
     })
     .on('GET', ['/', '/dags', '/dags/*', '/pools'], async (c) => {
+      const isAllowed = isSignedIn(binding, c);
+      // The list is read while the browser loads the script that asks for it. That request reports any failure.
+      if (isAllowed && c.req.path === '/') answerWithin(project, HEAD_START_MS, () => listing.read()).catch(() => {});
       const html = await readFile(builtFile('web/index.html'), 'utf8');
-      return c.html(html, isSignedIn(binding, c) ? 200 : 401, { 'Cache-Control': 'no-store' });
+      return c.html(html, isAllowed ? 200 : 401, { 'Cache-Control': 'no-store' });
     });
 }

@@ -179,7 +179,7 @@ test('a long log opens at its end, and is read backwards or from its start', asy
   await expectShown(log.getByText('line 200000 of many'));
   expect(await log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
   await button(log, 'Show earlier').click();
-  await expectShown(log.getByText('line 190000 of many'));
+  await expectShown(log.getByText('line 195000 of many'));
   await button(log, 'Go to the start').click();
   await expectShown(log.getByText('line 1 of many'));
   await button(page, 'Go to the end').click();
