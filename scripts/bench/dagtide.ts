@@ -1,5 +1,5 @@
-import { copyFileSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync } from 'node:fs';
+import { extname, join } from 'node:path';
 import { openProject, type Project } from '../../src/client/project.js';
 import { resultOf } from '../../src/client/read-run.js';
 import { triggerRun } from '../../src/client/trigger.js';
@@ -24,7 +24,7 @@ export async function startEmbedded(cleanup: Cleanup): Promise<Settings> {
   return { ...settings, temporal: { ...settings.temporal, address: server.address } };
 }
 
-/** A worker with default options for one of the benchmark's DAG files. */
+/** A worker with default options for one of the benchmark's DAG files, or a folder of them. */
 export async function startDagtide(
   server: Settings,
   dagFile: string,
@@ -32,8 +32,7 @@ export async function startDagtide(
   overrides: Omit<SettingsOverrides, 'temporal'> = {},
 ): Promise<Project> {
   const dagsFolder = join(cleanup.folder(), 'dags');
-  mkdirSync(dagsFolder);
-  copyFileSync(benchFile(`dags/${dagFile}`), join(dagsFolder, dagFile));
+  cpSync(benchFile(`dags/${dagFile}`), join(dagsFolder, extname(dagFile) ? dagFile : ''), { recursive: true });
   const project = await openProject({ ...server, dagsFolder, ...overrides });
   cleanup.add(() => project.close());
   const catalog = Catalog.open(project.settings, { watch: true });

@@ -66,7 +66,7 @@ async function startPython(server: Settings, cleanup: Cleanup): Promise<Contende
   const contenders: Contender[] = [];
   for (const pythonPreload of [false, true]) {
     const taskQueue = `python-${contenders.length}`;
-    const project = await startDagtide(server, 'shapes.py', cleanup, { python, pythonPreload, taskQueue });
+    const project = await startDagtide(server, 'python', cleanup, { python, pythonPreload, taskQueue });
     contenders.push(
       contender(`dagtide, Python${pythonPreload ? ' preloaded' : ''}`, (dag) => runDag(project, `py_${dag}`)),
     );

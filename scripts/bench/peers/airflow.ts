@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
@@ -19,8 +19,7 @@ const POLL_MS = 20;
 export async function startAirflow(cleanup: Cleanup): Promise<Contender> {
   const bin = dirname(provisionAirflow());
   const home = cleanup.folder();
-  mkdirSync(join(home, 'dags'));
-  copyFileSync(benchFile('dags/shapes.py'), join(home, 'dags/shapes.py'));
+  cpSync(benchFile('dags/python'), join(home, 'dags'), { recursive: true });
   const postgres = await startPostgres();
   cleanup.add(() => postgres.stop());
   const port = await probePort(0);
