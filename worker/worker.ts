@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Client } from '@temporalio/client';
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { claimStore, connectionOptions, type Project } from '../src/client/project.js';
@@ -14,6 +15,12 @@ import { installRuntime } from './runtime.js';
 const DEFAULT_CONCURRENCY = 32;
 /** The longest that a timer can be set for. */
 const FOR_EVER_MS = 2 ** 31 - 1;
+
+/**
+ * The SDK captures a stack for every promise, for its `__stack_trace` query. That is most of what the interpreter costs,
+ * and tells nothing that `report` does not. `dagtide replay` keeps stacks, for finding a fault in a workflow.
+ */
+const NO_STACKS = 'Error.stackTraceLimit = undefined;';
 
 export interface WorkerSettings {
   project: Project;
@@ -112,7 +119,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
 
 function workflowOptions(onProgress: WorkerSettings['onProgress']): Partial<WorkerOptions> {
   return {
-    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    // The bundle's first line is the SDK's own, and no line may move under its source map.
+    workflowBundle: { code: readFileSync(builtFile('workflow-bundle.js'), 'utf8').replace('\n', `\n${NO_STACKS}`) },
     // How long a dead worker holds up the runs that it had cached.
     stickyQueueScheduleToStartTimeout: '3 seconds',
     sinks: { dagtide: { progress: { fn: (_info: unknown, progress: Progress) => onProgress?.(progress) } } },

@@ -22,6 +22,7 @@ export function nodeLanguage({ dagsFolder }: Settings): Language {
     }
     return scratch.folder;
   };
+  let inProcess: typeof import('./in-process.js') | undefined;
   const pool = new RunnerPool(scratchFolder);
   return {
     handles: (name) => SOURCE.test(name) && !NEVER_A_DAG.test(name),
@@ -35,7 +36,7 @@ export function nodeLanguage({ dagsFolder }: Settings): Language {
       return { file, imports, ...(build ? await parse(file) : { dags: [], errors }) };
     },
     run: supervise(pool),
-    runInline: async (job, host) => (await import('./in-process.js')).runInline(job, host),
+    runInline: async (job, host) => (inProcess ??= await import('./in-process.js')).runInline(job, host),
     async close() {
       await pool.close();
       if (scratch) await rm(scratch.folder, { recursive: true, force: true, maxRetries: 3 });
