@@ -117,12 +117,16 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   };
 }
 
-function workflowOptions(onProgress: WorkerSettings['onProgress']): Partial<WorkerOptions> {
+function workflowOptions(
+  onProgress: WorkerSettings['onProgress'],
+): Partial<WorkerOptions> & { isolateExecutionTimeout: string } {
   return {
     // The bundle's first line is the SDK's own, and no line may move under its source map.
     workflowBundle: { code: readFileSync(builtFile('workflow-bundle.js'), 'utf8').replace('\n', `\n${NO_STACKS}`) },
     // How long a dead worker holds up the runs that it had cached.
     stickyQueueScheduleToStartTimeout: '3 seconds',
+    // The SDK's watchdog counts a freeze as a deadlock after 5 s, and stopping code in mid-promise aborts Node.
+    isolateExecutionTimeout: '10 minutes',
     sinks: { dagtide: { progress: { fn: (_info: unknown, progress: Progress) => onProgress?.(progress) } } },
   };
 }

@@ -28,6 +28,10 @@ function randomDag(dagId: string) {
   return `dag('${dagId}', { ${limits}, defaultArgs }, () => { ${lines.join('\n')} });`;
 }
 
+function unlessEnded(error: Error) {
+  if (!/already ended|already completed/.test(error.message)) throw error;
+}
+
 const dagIds = Array.from({ length: count }, (_, n) => `random_${n}`);
 const source = `
 import { setTimeout as pause } from 'node:timers/promises';
@@ -64,7 +68,7 @@ test(
         await pause(random.below(600));
         const instances = [{ taskId: `t${random.below(6)}` }];
         // A failure would hold back the next run's tasks that depend on their past.
-        if (isLast && random.chance(0.3)) await cancelRun(project, dagId, runId).catch(() => {});
+        if (isLast && random.chance(0.3)) await cancelRun(project, dagId, runId).catch(unlessEnded);
         else if (random.chance(0.3)) await markTasks(project, dagId, runId, instances, 'success');
         else if (random.chance(0.5)) await clearRun(project, dagId, runId, instances);
         return cluster.finish(dagId, runId);
@@ -82,6 +86,11 @@ test(
         .intoHistories()) {
         histories.push(history);
       }
+      const lastSteps = histories
+        .filter(({ events }) => events.at(-1).workflowExecutionFailedEventAttributes)
+        .flatMap(({ events }) => events.slice(events.findLastIndex((each) => each.workflowTaskStartedEventAttributes)));
+      // A cancel must be on record before the run closes, or a signal at that moment would undo it.
+      expect(lastSteps.filter((event) => event.workflowExecutionUpdateAcceptedEventAttributes)).toEqual([]);
       const results = await replay(histories);
       expect(results.length).toBeGreaterThan(2 * count);
       if (process.env.CHAOS_DAGS) process.stdout.write(`${results.length} histories replayed.\n`);

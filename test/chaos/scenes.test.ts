@@ -127,6 +127,18 @@ describe('with one worker', () => {
     expect(mostAtOnce(rig.journal.spans({ runId: 'frozen', mapIndex: 0 }))).toBe(1);
   });
 
+  test('frozen in the middle of workflow code, it carries on afterwards', async () => {
+    await rig.trigger('busy');
+    await worker.waitFor(/busy run +first +running/);
+    await rig.started({ dagId: 'busy', ended: true });
+    await pause(100);
+    process.kill(worker.pid, 'SIGSTOP');
+    await pause(6000);
+    process.kill(worker.pid, 'SIGCONT');
+    expect((await rig.ended('busy')).state).toBe('success');
+    expect(worker.output()).not.toMatch(/deadlock|timed out/i);
+  });
+
   test('a task outlasts a quick restart of the server', async () => {
     await rig.trigger('brief');
     await rig.started({ dagId: 'brief' });

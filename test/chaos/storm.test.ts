@@ -58,8 +58,6 @@ beforeAll(
     await Promise.all([rig.startWorker(), rig.startWorker(), rig.register()]);
     await setPool(rig.project, { name: 'narrow', slots: POOL_SLOTS });
 
-    await rig.ended('catchup', 'scheduled__2020-01-01T00:00:00.000Z');
-
     const calm = new AbortController();
     const triggering = keepTriggering(calm.signal);
     const began = Date.now();

@@ -95,9 +95,10 @@ describe('an altered history fails, naming the run and the first event that diff
   });
 });
 
-test('a history that is cut short anywhere replays, as an open run must', async () => {
-  const { events } = historyOf('inline.1');
-  expect(await replay(events.map((_, at) => ({ events: events.slice(0, at + 1) })))).toHaveLength(events.length);
+test('a history replays as it stood before each workflow task, as an open run must', async () => {
+  const history = historyOf('inline.1');
+  const ends = [1, ...eventsLike(history, 'workflowTaskScheduled').map(({ eventId }) => Number(eventId))];
+  expect(await replay(ends.map((end) => ({ events: history.events.slice(0, end) })))).toHaveLength(ends.length);
 });
 
 test('the graph of a run is found however it began', async () => {

@@ -32,21 +32,30 @@ export class Replayer {
     const damage = firstDamage(events);
     if (damage) return damage;
 
-    let error = await this.replay(history, events.length);
+    const error = await this.replay(history, events.length);
     if (!error) return this.differenceInStates(history);
-    // Temporal says what differs but not where, so this looks for the shortest beginning that fails.
-    let [passes, fails] = [EVENTS_BEFORE_ANY_DECISION, events.length];
-    while (fails - passes > 1) {
-      const length = (passes + fails) >> 1;
-      const earlier = await this.replay(history, length);
-      if (earlier) [fails, error] = [length, earlier];
-      else passes = length;
-    }
-    return differenceAt(events[fails - 1]!, reasonOf(error));
+    const reason = reasonOf(error);
+    const named = events[Number(/HistoryEvent\(id: (\d+)/.exec(reason)?.[1]) - 1];
+    return differenceAt(named ?? (await this.firstToGive(reason, history)), reason);
   }
 
   async close(): Promise<void> {
     await this.results?.return?.();
+  }
+
+  /**
+   * Temporal often says what differs but not where, so this looks for the shortest beginning that fails the same way.
+   * One that ends amid a workflow task's commands may fail for that alone.
+   */
+  private async firstToGive(reason: string, history: History): Promise<HistoryEvent> {
+    let [passes, fails] = [EVENTS_BEFORE_ANY_DECISION, history.events.length];
+    while (fails - passes > 1) {
+      const length = (passes + fails) >> 1;
+      const error = await this.replay(history, length);
+      if (error && reasonOf(error) === reason) fails = length;
+      else passes = length;
+    }
+    return history.events[fails - 1]!;
   }
 
   private async replay(history: History, length: number): Promise<Error | undefined> {

@@ -5,6 +5,7 @@ import { messageOf } from '../../spec/errors.js';
 import type { ApprovalAnswer } from '../../spec/run-messages.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { LiveRun } from './live-run.js';
+import { nextWorkflowTask } from './own-activities.js';
 
 const TEXT_LENGTH = 500;
 
@@ -14,6 +15,7 @@ export class Interventions {
   revision = 0;
   private requested = 0;
   private applied = 0;
+  private unrecorded = 0;
 
   constructor(
     readonly run: LiveRun,
@@ -21,7 +23,17 @@ export class Interventions {
   ) {}
 
   get isAtRest(): boolean {
-    return this.applied === this.requested;
+    return this.applied === this.requested && this.unrecorded === 0;
+  }
+
+  /**
+   * Keeps the run from closing in this workflow task. Temporal drops a closing one that a signal has overtaken, and
+   * with it any update that it had accepted, while the run's scheduler has already heard that it closed.
+   */
+  async putOnRecord(): Promise<void> {
+    this.unrecorded++;
+    await nextWorkflowTask();
+    this.unrecorded--;
   }
 
   /** Throws what `apply` would, without changing anything. */

@@ -52,7 +52,8 @@ export function takeCommands(current: () => Interventions | undefined, onCancel:
       CancellationScope.nonCancellable(async () => {
         if (name === 'cancel') onCancel();
         if (!current()) await condition(() => current() !== undefined);
-        current()!.run.meter.received(EVENTS.message, JSON.stringify(input ?? null).length);
+        current()!.run.meter.received(EVENTS.message + EVENTS.timer, JSON.stringify(input ?? null).length);
+        void current()!.putOnRecord();
         await act(current()!, input);
       });
     // A run that is refused as it opens leaves its waiting commands unanswered.

@@ -64,6 +64,11 @@ dag('sensing', { defaultArgs: retrying }, () => {
 const batched = task('batched', (n: number) => (n === 0 ? held() : work(300)), { ...retrying, batchSize: 4 });
 dag('batch', () => void batched.expand([0, 1, 2, 3]));
 
+dag('busy', () => {
+  const first = operator('first', () => work());
+  for (let n = 0; n < 15_000; n++) first.before(empty(`empty_${n}`));
+});
+
 dag('brief', () => void operator('held', () => workAtGate('brief')));
 
 dag('pulling', () => {
