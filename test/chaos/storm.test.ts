@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { listPools, listRuns, pauseDag, readSnapshot, readXComs, type RunSnapshot, setPool } from 'dagtide/client';
@@ -51,12 +52,21 @@ async function keepTriggering(until: AbortSignal) {
   }
 }
 
+/** A scheduler that the faults had stopped for good would otherwise pass for one that was paused. */
+async function pauseOnceItGoesOn(dagId: string) {
+  const dates = async () => (await listRuns(rig.project, dagId)).length;
+  const before = await eventually(dates);
+  await eventually(async () => assert((await dates()) > before, `${dagId} starts no more runs.`), 180_000);
+  await eventually(() => pauseDag(rig.project, dagId));
+}
+
 beforeAll(
   async () => {
     rig = await Rig.start('storm');
     rig.workspace.write('dags/edited.ts', editedDag(0));
     await Promise.all([rig.startWorker(), rig.startWorker(), rig.register()]);
     await setPool(rig.project, { name: 'narrow', slots: POOL_SLOTS });
+    for (const dagId of Object.keys(SCHEDULED)) await rig.started({ dagId });
 
     const calm = new AbortController();
     const triggering = keepTriggering(calm.signal);
@@ -66,7 +76,7 @@ beforeAll(
     stormSeconds = Math.round((Date.now() - began) / 1000);
     await triggering;
 
-    for (const dagId of Object.keys(SCHEDULED)) await eventually(() => pauseDag(rig.project, dagId));
+    await Promise.all(Object.keys(SCHEDULED).map(pauseOnceItGoesOn));
     // Twice in a row, since one run's end may start another.
     for (
       let quiet = 0, giveUpAt = Date.now() + 240_000 + kills * 1000;
