@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { clearRun, readReport, waitForRun } from 'dagtide/client';
-import { type Cluster, startCluster } from '../support/cluster.js';
+import { clearRun, readReport, readSnapshot, waitForRun } from 'dagtide/client';
+import { readLogSlice } from '../../src/client/logs.js';
+import { type Cluster, startCluster, statesOf } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
 
 const dags = String.raw`
 import { existsSync } from 'node:fs';
-import { chain, dag, empty, operator, sensor, task } from 'dagtide';
+import { bash, chain, dag, empty, operator, sensor, task } from 'dagtide';
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const text = task('text', (length: number, seed = 0) => String(seed).padEnd(length, 'é'));
@@ -29,6 +30,11 @@ dag('fan_in', {}, () => {
 });
 dag('long_error', { defaultArgs: { retries: 1, retryDelay: 0 } }, () => { operator('fail', () => { throw new Error('!'.repeat(3e6)); }); });
 dag('all_fail', {}, () => { task('fail', (n: number) => { throw new Error(String(n).padEnd(2000, '!')); }, { batchSize: 100 }).expand(range(15_000)); });
+dag('loud', {}, () => { bash('print', 'head -c 1500000000 /dev/zero | tr "\\0" x | fold -w 1000; echo; echo last'); });
+dag('greedy', {}, () => {
+  operator('hoard', () => { for (const kept = []; ; ) kept.push(new Array(1e7).fill(0.5)); });
+  operator('modest', () => 1);
+});
 dag('too_many', {}, () => { double().expand(range(100_001)); });
 
 dag('mapped', {}, () => { sum(double().expand(range(20_000))); });
@@ -97,6 +103,23 @@ test('15,000 instances that each fail with a long error of their own', async () 
   expect(
     instances!.filter(({ state, error }, index) => state === 'failed' && error!.startsWith(`${index}!`)),
   ).toHaveLength(15_000);
+});
+
+test("1.5 GB of output goes to the log, and not into the worker's memory", async () => {
+  const before = process.memoryUsage.rss();
+  let peak = before;
+  const sampler = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
+  const run = await cluster.run('loud').finally(() => clearInterval(sampler));
+  expect(run.xcoms.print.return_value).toBe('last');
+  const snapshot = await readSnapshot(cluster.project, 'loud', run.runId);
+  expect((await readLogSlice(cluster.project, snapshot, { taskId: 'print' }, -5)).size).toBeGreaterThan(1.5e9);
+  expect(peak - before).toBeLessThan(300e6);
+});
+
+test('a task that runs out of memory fails alone, and its log says so', async () => {
+  const run = await cluster.run('greedy');
+  expect(statesOf(run)).toEqual({ hoard: 'failed', modest: 'success' });
+  expect(await cluster.log(run, 'hoard')).toContain('out of memory');
 });
 
 test('a list past the limit is refused at once, with the task and the size', async () => {
