@@ -1,8 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { transformSync } from 'esbuild';
 
-/** A jest transformer, so that a project needs no compiler of its own to test TypeScript DAGs. */
-export function process(source: string, path: string): { code: string; map: string } {
+function compile(source: string, path: string): { code: string; map: string } {
   return transformSync(source, {
     sourcefile: path,
     loader: 'ts',
@@ -17,3 +16,6 @@ export function process(source: string, path: string): { code: string; map: stri
     },
   });
 }
+
+/** A jest transformer, so that a project needs no compiler of its own to test TypeScript DAGs. */
+export default { process: compile };
