@@ -127,6 +127,10 @@ function workflowOptions(
     stickyQueueScheduleToStartTimeout: '3 seconds',
     // The SDK's watchdog counts a freeze as a deadlock after 5 s, and stopping code in mid-promise aborts Node.
     isolateExecutionTimeout: '10 minutes',
-    sinks: { dagtide: { progress: { fn: (_info: unknown, progress: Progress) => onProgress?.(progress) } } },
+    sinks: {
+      dagtide: {
+        progress: { fn: (_info: unknown, changes: Progress[]) => changes.forEach((each) => onProgress?.(each)) },
+      },
+    },
   };
 }

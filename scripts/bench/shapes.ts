@@ -3,7 +3,7 @@ import { LOOPBACK, probePort } from '../../src/embedded/ports.js';
 import { findTemporalCli } from '../../src/embedded/temporal-cli.js';
 import type { Settings } from '../../src/settings/settings.js';
 import { Cleanup, whenReady } from './cleanup.js';
-import { type Contender, contender, SHAPES } from './contender.js';
+import { type Contender, contender, type Shape, SHAPES } from './contender.js';
 import { runDag, startDagtide, startEmbedded } from './dagtide.js';
 import { duration, geometricMean, median, printTable, ratio } from './figures.js';
 import { startHandWritten } from './hand-written/worker.js';
@@ -46,7 +46,8 @@ export async function benchShapes({ peers, python, trials }: ShapeOptions): Prom
     const project = await startDagtide(server, 'shapes.ts', cleanup);
     const [plain, local] = await startHandWritten('hand-written', server.temporal.address!, cleanup);
     const ours = (name: string, kind: string): Contender => contender(name, (dag) => runDag(project, `${kind}_${dag}`));
-    await race([ours('dagtide', 'plain'), plain, ours('dagtide, inline', 'inline'), local], trials, times);
+    const contenders = [ours('dagtide', 'plain'), plain, ours('dagtide, inline', 'inline'), local];
+    await race(contenders, trials, times, [...SHAPES, ...SHAPES, ...SHAPES]);
     if (python) await race(await startPython(server, cleanup), slowTrials, times);
     if (peers) await race([await startStock(server, cleanup)], slowTrials, times);
   });
@@ -54,7 +55,7 @@ export async function benchShapes({ peers, python, trials }: ShapeOptions): Prom
     const { startAirflow } = await import('./peers/airflow.js');
     const { startPrefect } = await import('./peers/prefect.js');
     for (const start of [startAirflow, startPrefect]) {
-      await Cleanup.after(async (cleanup) => race([await start(cleanup)], slowTrials, times, 1));
+      await Cleanup.after(async (cleanup) => race([await start(cleanup)], slowTrials, times, SHAPES.slice(0, 2)));
     }
   }
   report(times);
@@ -85,14 +86,14 @@ async function startStock(settings: Settings, cleanup: Cleanup): Promise<Contend
   return plain;
 }
 
-/** Contenders take turns, so that a busy moment costs them all alike. The first `warmUps` shapes run once untimed. */
+/** Contenders take turns, so that a busy moment costs them all alike. `warmUps` run first, untimed. */
 async function race(
   contenders: Contender[],
   trials: number,
   times: Times,
-  warmUps: number = SHAPES.length,
+  warmUps: readonly Shape[] = SHAPES,
 ): Promise<void> {
-  for (const shape of SHAPES.slice(0, warmUps)) for (const each of contenders) await each.time(shape);
+  for (const shape of warmUps) for (const each of contenders) await each.time(shape);
   for (const shape of SHAPES) {
     console.error(`${shape.title}: ${contenders.map(({ name }) => name).join('; ')}`);
     const samples = contenders.map((): number[] => []);

@@ -7,6 +7,9 @@ export const TUNING: Record<string, number | string | boolean> = {
   'history.timerProcessorMaxPollRPS': 2000,
   'history.visibilityProcessorMaxPollRPS': 2000,
   'history.timerProcessorMaxTimeShift': '10ms',
+  // A run can be deleted only once the queues have noted that they are past it, by default every 30 seconds.
+  'history.transferProcessorUpdateAckInterval': '2s',
+  'history.visibilityProcessorUpdateAckInterval': '2s',
   'system.enableActivityEagerExecution': true,
   // Limits that share a cluster fairly among tenants would only throttle the one project here.
   'frontend.rps': UNTHROTTLED,

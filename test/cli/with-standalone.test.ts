@@ -71,7 +71,7 @@ test('a failed run exits 1, and so does what does not exist', async () => {
   const outcomes = await Promise.all([
     dagtide('dags', 'trigger', 'echo', '-c', '{"fail": true}', '--wait'),
     dagtide('dags', 'trigger', 'ecko'),
-    dagtide('dags', 'list-runs', 'ecko'),
+    dagtide('dags', 'list-runs', 'eco'),
     dagtide('dags', 'state', 'echo', 'absent'),
   ]);
   expect(outcomes).toMatchObject([
@@ -153,7 +153,7 @@ test('db clean removes closed runs and their files, and no date runs again', asy
     runs: { daily: 2, gated: 1 },
     strayFolders: 1,
   });
-  expect(await runsOf()).toMatchObject([{ runId: 'open' }]);
+  await eventually(async () => expect(await runsOf()).toMatchObject([{ runId: 'open' }]));
   expect([folders('logs/daily').length, folders('logs/gated').length, folders('values')]).toEqual([
     0,
     1,

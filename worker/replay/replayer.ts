@@ -68,8 +68,9 @@ export class Replayer {
 
   private start(): AsyncIterableIterator<ReplayResult> {
     installRuntime();
-    const fn = (_info: unknown, progress: Progress): void => {
-      if (progress.taskId !== undefined) this.shown.set(`${progress.mapIndex}/${progress.taskId}`, progress);
+    const fn = (_info: unknown, changes: Progress[]): void => {
+      for (const each of changes)
+        if (each.taskId !== undefined) this.shown.set(`${each.mapIndex}/${each.taskId}`, each);
     };
     const options = {
       workflowBundle: { codePath: builtFile('workflow-bundle.js') },

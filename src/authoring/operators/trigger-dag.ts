@@ -75,7 +75,7 @@ export function triggerDag(
           const started =
             (await attempt.resumedState<Started>()) ??
             (await start(attempt, (await attempt.evaluate(dagId)) as string, own));
-          return watch(attempt, started, own);
+          return own.waitForCompletion ? watch(attempt, started, own) : { value: started.runId };
         },
       };
     },
@@ -104,7 +104,6 @@ async function start(attempt: Attempt, dagId: string, options: Options): Promise
   return { dagId, runId };
 }
 
-/** A run may yet be refused after it was started, so even a task that does not wait for its end sees it open. */
 function watch(attempt: Attempt, started: Started, options: Options): Promise<Outcome> {
   const { dagId, runId } = started;
   const maxWait = options.pokeInterval ?? DEFAULT_POKE_INTERVAL_MS;
@@ -120,7 +119,6 @@ function watch(attempt: Attempt, started: Started, options: Options): Promise<Ou
         `Run "${runId}" of DAG "${dagId}" was refused or deleted. Check that the DAG exists, and that the conf fits its params.`,
       );
     }
-    if (!options.waitForCompletion) return { value: runId };
     if (run.state !== 'success' && run.state !== 'failed') return waiting;
     if ((options.allowedStates ?? ['success']).includes(run.state)) return { value: runId };
     throw new DagtideError('failed', `Run "${runId}" of DAG "${dagId}" ended as ${run.state}.`);

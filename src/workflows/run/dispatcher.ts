@@ -79,6 +79,7 @@ export class Dispatcher {
         while (!run.snapshot.lentPlace && run.meter.hasRoom && this.flights.size < this.slots && this.startNext());
       }
     }
+    run.display.flush();
     // With nothing left to wait for, a timer would only be one more thing for the server to store.
     if (!run.plan.isComplete || !this.isAtRest) run.alarms.arm();
   }

@@ -12,12 +12,13 @@ import type { HistoryMeter } from './history-meter.js';
 const MEMO_DELAY_MS = 1000;
 const TASK_IDS_BYTES = 256 * 1024;
 
-const { dagtide: sink } = proxySinks<{ dagtide: { progress(progress: Progress): void } }>();
+const { dagtide: sink } = proxySinks<{ dagtide: { progress(changes: Progress[]): void } }>();
 
 /** Shows a run to those who do not query it: in its memo, and on its worker's console. */
 export class RunDisplay {
   private memoIsDue = false;
   private written?: string;
+  private readonly unshown: Progress[] = [];
 
   constructor(
     private readonly snapshot: RunSnapshot,
@@ -27,14 +28,20 @@ export class RunDisplay {
 
   showRun(): void {
     const { run, state, error } = this.snapshot;
-    sink.progress({ dagId: run.dagId, runId: run.runId, state, error });
+    this.unshown.push({ dagId: run.dagId, runId: run.runId, state, error });
+    this.flush();
     this.writeMemoSoon();
   }
 
   showTask({ node, mapIndex, record: { state, tries, error } }: Instance): void {
     const { dagId, runId } = this.snapshot.run;
-    sink.progress({ dagId, runId, taskId: node.id, mapIndex, state, tries, error });
+    this.unshown.push({ dagId, runId, taskId: node.id, mapIndex, state, tries, error });
     this.writeMemoSoon();
+  }
+
+  /** Each call to the worker carries all of the workflow's details, so changes go together. */
+  flush(): void {
+    if (this.unshown.length > 0) sink.progress(this.unshown.splice(0));
   }
 
   writeMemo(): void {

@@ -52,10 +52,14 @@ function surroundings(): string {
   return JSON.stringify([lasting.toSorted(), process.cwd(), process.env]);
 }
 
+/** As the last job found them and left them, unless a file has been loaded since. */
+let undisturbed: { dag: unknown; surroundings: string } | undefined;
+
 async function work(job: Job): Promise<{ result: Result; spent: boolean }> {
   const found = job.kind === 'parse' ? undefined : await dagOf(job);
   if (found && 'instead' in found) return { result: found.instead, spent: true };
-  const before = surroundings();
+  const before = found && found.dag === undisturbed?.dag ? undisturbed.surroundings : surroundings();
+  undisturbed = found && { dag: found.dag, surroundings: before };
   const result = job.kind === 'parse' ? await parseDagFile(job.file) : await perform(found!.dag, job, host);
   // Lets closing handles close, and a rejection that nobody handled surface while it is still this job's.
   await new Promise(setImmediate);
