@@ -44,8 +44,18 @@ export interface TaskOutcome {
   xcoms?: XCom[];
 }
 
-/** The outcomes of the first calls, in order; the rest did not start. A failed single call throws this as a detail. */
-export type TaskActivityResult = TaskOutcome[] | 'xcoms-outdated';
+/** The outcomes of the first calls, in order; the rest did not start. A failed single call throws its as a detail. */
+export type TaskActivityResult = TaskOutcome[];
+
+/** The argument of a local activity for inline tasks, which run side by side. With one, its type is that task's id. */
+export interface InlineGroup {
+  tasks: { taskId: string; input: TaskActivity }[];
+  xcoms: XComUpdate;
+}
+
+export type InlineGroupResult = TaskActivityResult[] | 'xcoms-outdated';
+
+export const INLINE_GROUP = 'dagtide:inline-tasks';
 
 export interface OpenRun {
   dagId: string;

@@ -77,6 +77,14 @@ dag('endless', {}, () => {
   operator('wait', ({ conf }) => { writeFileSync(conf.file, String(spawn('sleep', ['300']).pid)); return pause(300_000); });
 });
 
+dag('inline_group', { defaultArgs: { inline: true } }, () => {
+  let arrived = 0;
+  const meet = async (id) => { console.log(id); arrived++; while (arrived < 3) await pause(1); };
+  operator('fails', async () => { await meet('fails'); throw new Error('alone'); });
+  operator('slow', async () => { await meet('slow'); await new Promise(() => {}); }, { executionTimeout: '1s' });
+  operator('fine', () => meet('fine')).before(operator('next', () => 'ran'));
+});
+
 dag('mixed', {}, () => {
   chain(
     operator('plain', ({ ti }) => ti.xcomPush('k', 'from plain')),
@@ -214,6 +222,13 @@ describe('isolation', () => {
       tasks: { wait: { state: 'failed', tries: 1 } },
     });
     await eventually(() => expect(isAlive(Number(readFileSync(file, 'utf8')))).toBe(false));
+  });
+
+  test('inline tasks that share a local activity run side by side, each with its own log, limit and outcome', async () => {
+    const run = await cluster.run('inline_group');
+    expect(statesOf(run)).toEqual({ fails: 'failed', slow: 'failed', fine: 'success', next: 'success' });
+    expect(await cluster.log(run, 'fine')).toBe('fine\n');
+    expect(await scheduledActivities(run)).toEqual([]);
   });
 
   test('only an inline task runs in the worker, and XComs pass both ways', async () => {

@@ -1,7 +1,12 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import { closedExecutions, tellPools } from '../../src/client/pool-messages.js';
-import type { RunActivities, TaskActivity } from '../../src/spec/activity-messages.js';
+import {
+  INLINE_GROUP,
+  type InlineGroup,
+  type RunActivities,
+  type TaskActivity,
+} from '../../src/spec/activity-messages.js';
 import { isDagtideError, messageOf } from '../../src/spec/errors.js';
 import type { PoolActivities } from '../../src/spec/pool-messages.js';
 import type { StoredValue } from '../../src/spec/values.js';
@@ -12,7 +17,7 @@ import { callbackActivity } from './callback.js';
 import { openRun } from './open-run.js';
 import { checkPast } from './past.js';
 import { schedulingActivities } from './scheduling.js';
-import { taskActivity } from './task.js';
+import { inlineActivity, taskActivity } from './task.js';
 
 /** In UTF-16 code units: escaped again, or as the widest UTF-8, it stays under Temporal's 2 MB. */
 const SLICE_LENGTH = 600_000;
@@ -27,7 +32,10 @@ export function activitiesOf(parts: WorkerParts): { default(input: unknown): Pro
     default(input) {
       const context = Context.current();
       const type = context.info.activityType;
-      if (!type.startsWith(OWN_PREFIX)) return taskActivity(parts, context, input as TaskActivity);
+      const isTask = !type.startsWith(OWN_PREFIX);
+      if (type === INLINE_GROUP || (isTask && context.info.isLocal))
+        return inlineActivity(parts, context, input as InlineGroup);
+      if (isTask) return taskActivity(parts, context, input as TaskActivity);
       const activity = own[type];
       if (!activity) throw new Error(`This worker's version of dagtide has no activity "${type}". Upgrade it.`);
       return activity(input as never);

@@ -3,36 +3,58 @@ import { ApplicationFailure, CancelledFailure, type Context } from '@temporalio/
 import { queryXComs } from '../../src/client/query-run.js';
 import { retryDelayMs, retrySeed } from '../../src/engine/retry-policy.js';
 import type { XComTable } from '../../src/engine/xcom-table.js';
-import type { TaskActivity, TaskActivityResult, TaskOutcome } from '../../src/spec/activity-messages.js';
+import type {
+  InlineGroup,
+  InlineGroupResult,
+  TaskActivity,
+  TaskActivityResult,
+  TaskOutcome,
+} from '../../src/spec/activity-messages.js';
 import { TRY_NOTICE, type TryNotice } from '../../src/spec/run-messages.js';
 import { askingRunsPatiently } from '../jobs/asking-runs.js';
 import { runTry, shownText, type TrySetting } from '../jobs/run-try.js';
 import type { WorkerParts } from '../worker-parts.js';
 import { tableOf, updatedCopy } from './xcom-copies.js';
 
-/** Of all outcomes together. Sixteen inline results must fit one workflow task. */
-const RESULT_BYTES = { inline: 150 * 1024, plain: 900 * 1024 };
+/** Of all outcomes together. Sixteen inline results must fit one payload. */
+const RESULT_BYTES = { inline: 100 * 1024, plain: 900 * 1024 };
 const NOTICE_MS = 5000;
 
-/** The activity behind every task. Its type is the task's id. */
+/** The activity behind every plain task. Its type is the task's id. */
 export function taskActivity(parts: WorkerParts, context: Context, input: TaskActivity): Promise<TaskActivityResult> {
-  const { isLocal, workflowExecution } = context.info;
-  // Before any await, so that updates are applied in the order that they were sent.
-  const xcoms = input.xcoms && (isLocal ? updatedCopy(workflowExecution!.runId, input.xcoms) : tableOf(input.xcoms));
-  if (isLocal && !xcoms) return Promise.resolve('xcoms-outdated');
   return parts.lease.hold(context, async () => {
-    const outcomes = await runCalls(parts, context, input, xcoms);
+    const outcomes = await runCalls(
+      parts,
+      context,
+      context.info.activityType,
+      input,
+      input.xcoms && tableOf(input.xcoms),
+    );
     return input.calls.length === 1 && outcomes[0] ? conclude(parts, context, input, outcomes[0]) : outcomes;
   });
+}
+
+/** The local activity behind inline tasks. The run retries them itself, so their failures are just outcomes. */
+export async function inlineActivity(
+  parts: WorkerParts,
+  context: Context,
+  group: InlineGroup,
+): Promise<InlineGroupResult> {
+  // Before any await, so that updates are applied in the order that they were sent.
+  const xcoms = updatedCopy(context.info.workflowExecution!.runId, group.xcoms);
+  if (!xcoms) return 'xcoms-outdated';
+  setMaxListeners(0, context.cancellationSignal);
+  return Promise.all(group.tasks.map(({ taskId, input }) => runCalls(parts, context, taskId, input, xcoms)));
 }
 
 async function runCalls(
   parts: WorkerParts,
   context: Context,
+  taskId: string,
   input: TaskActivity,
   xcoms: XComTable | undefined,
 ): Promise<TaskOutcome[]> {
-  const { activityType: taskId, attempt, isLocal, workflowExecution } = context.info;
+  const { attempt, isLocal, workflowExecution } = context.info;
   const { run, inlineBytes, timeoutMs } = input;
   const calls = input.calls.map((call) =>
     input.retry && attempt > 1 ? { ...call, tryNumber: call.tryNumber + attempt - 1, resumed: undefined } : call,

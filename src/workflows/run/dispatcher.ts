@@ -6,10 +6,10 @@ import { canRunOutOfSlots, slotsOf, usesSharedSlots } from '../../engine/slots.j
 import type { TryNotice } from '../../spec/run-messages.js';
 import type { InstanceRecord } from '../../spec/run.js';
 import { Flight } from './flight.js';
+import { InlineTasks } from './inline-tasks.js';
 import { LANE_LENGTH } from './lane.js';
 import type { LiveRun } from './live-run.js';
 import { SharedSlots, type Ticket } from './shared-slots.js';
-import { XComCourier } from './xcom-courier.js';
 
 /** Results of inline tasks are commands of the run, so those under way must fit one workflow task together. */
 const INLINE_AT_ONCE = 16;
@@ -24,7 +24,7 @@ export class Dispatcher {
   private readonly underWay = new Map<TaskNode, number>();
   private readonly slots: number;
   private readonly slotsAreScarce: boolean;
-  private readonly courier: XComCourier;
+  private readonly inline: InlineTasks;
   private inlineFlights = 0;
   private inlineParked: TaskNode[] = [];
   private pauses = 1;
@@ -36,7 +36,11 @@ export class Dispatcher {
   constructor(private readonly run: LiveRun) {
     this.slots = slotsOf(run.graph);
     this.slotsAreScarce = canRunOutOfSlots(run.graph);
-    this.courier = new XComCourier(run.graph);
+    this.inline = new InlineTasks(run, (land) => {
+      this.pause();
+      land();
+      this.resume();
+    });
     this.sharedSlots = new SharedSlots(run, this.slots);
     run.onChange = () => this.dispatch();
   }
@@ -77,6 +81,7 @@ export class Dispatcher {
       if (!this.isDraining()) {
         run.pastGate.tend(run.queue.size > 0, run.queue.size === 0 && run.busy.size === 0);
         while (!run.snapshot.lentPlace && run.meter.hasRoom && this.flights.size < this.slots && this.startNext());
+        this.inline.start();
       }
     }
     run.display.flush();
@@ -117,8 +122,8 @@ export class Dispatcher {
   }
 
   private launch(instances: Instance[], ticket: Ticket | undefined, inLane = false): void {
-    const { slotsAreScarce, courier } = this;
-    const flight = new Flight(this.run, instances, { slotsAreScarce, courier, inLane, onLanded: this.onLanded });
+    const { slotsAreScarce, inline } = this;
+    const flight = new Flight(this.run, instances, { slotsAreScarce, inline, inLane, onLanded: this.onLanded });
     this.flights.set(flight, ticket);
     if (flight.node.spec.inline) this.inlineFlights++;
     flight.start();

@@ -1,3 +1,4 @@
+import type { CancellationScope } from '@temporalio/workflow';
 import { canRetryInPlace } from '../../engine/slots.js';
 import type { TaskNode } from '../../engine/graph.js';
 import type { Instance } from '../../engine/instance.js';
@@ -13,15 +14,15 @@ import { publishAssets } from '../scheduler/run-side.js';
 import { detachedScope } from './alarms.js';
 import { EVENTS } from './history-meter.js';
 import { valueOf } from './in-order.js';
+import type { InlineTasks } from './inline-tasks.js';
 import { startLane } from './lane.js';
 import type { LiveRun } from './live-run.js';
 import { activityIdOf, outcomesOfFailure, runCallback, startTaskActivity, type TaskRouting } from './task-activity.js';
-import type { XComCourier } from './xcom-courier.js';
 
 export interface FlightOptions {
   slotsAreScarce: boolean;
   inLane: boolean;
-  courier: XComCourier;
+  inline: InlineTasks;
   /** Its slot is free, and its instances are no longer busy. */
   onLanded(flight: Flight): void;
 }
@@ -30,7 +31,7 @@ export interface FlightOptions {
 export class Flight {
   readonly node: TaskNode;
   activityId?: string;
-  private readonly scope = detachedScope();
+  private scope!: CancellationScope;
   private readonly routing: TaskRouting;
   private input!: TaskActivity;
   /** Records that an intervention is about to rewrite, so that their outcome must lead to nothing. */
@@ -42,8 +43,8 @@ export class Flight {
     private readonly options: FlightOptions,
   ) {
     this.node = instances[0]!.node;
-    const { id, queue, inline } = this.node.spec;
-    this.routing = { id, queue, inline, eager: instances[0]!.record.missingSince === undefined };
+    const { id, queue } = this.node.spec;
+    this.routing = { id, queue, eager: instances[0]!.record.missingSince === undefined };
   }
 
   start(): void {
@@ -65,8 +66,8 @@ export class Flight {
       timeoutMs: node.spec.executionTimeoutMs,
       retry: canRetryInPlace(node, options.slotsAreScarce) ? node.spec.retry : undefined,
     };
-    if (node.spec.inline) this.sendInline(false);
-    else this.send();
+    if (!node.spec.inline) return this.send();
+    this.scope = options.inline.add({ taskId: node.id, input: this.input, land: (outcomes) => this.land(outcomes) });
   }
 
   stop(overruled: Set<InstanceRecord>): void {
@@ -92,29 +93,16 @@ export class Flight {
 
   private send(): void {
     const { run, routing, options } = this;
-    const input = { ...this.input, xcoms: options.courier.forActivity(run.plan.xcoms) };
+    const input = { ...this.input, xcoms: options.inline.xcomsToCarry() };
     this.activityId = activityIdOf(routing.id, input);
     run.meter.sent(options.inLane ? EVENTS.child : EVENTS.activity, JSON.stringify(input).length);
+    this.scope = detachedScope();
     const work = this.scope.run(() => (options.inLane ? startLane : startTaskActivity)(routing, input));
     void Promise.allSettled([work]).then(([result]) => {
-      const outcomes = this.outcomesOf(result) as TaskOutcome[];
+      const outcomes = this.outcomesOf(result);
       run.meter.received(0, JSON.stringify(outcomes).length);
       this.land(outcomes);
     });
-  }
-
-  private sendInline(allXComs: boolean): void {
-    const { run } = this;
-    const input = { ...this.input, xcoms: this.options.courier.forInline(run.plan.xcoms, allXComs) };
-    run.inOrder.add(
-      this.scope.run(() => startTaskActivity(this.routing, input)),
-      (result) => {
-        const outcomes = this.outcomesOf(result);
-        run.meter.sent(EVENTS.localActivity, JSON.stringify(outcomes).length + 300);
-        if (outcomes === 'xcoms-outdated') this.sendInline(true);
-        else this.land(outcomes);
-      },
-    );
   }
 
   private outcomesOf(result: PromiseSettledResult<TaskActivityResult>): TaskActivityResult {
@@ -130,7 +118,9 @@ export class Flight {
     const assets: AssetEvent[] = [];
     for (const [at, instance] of this.instances.entries()) {
       const outcome = outcomes[at];
-      if (!outcome) giveBack(instance);
+      // An inline task that was stopped only because it shared a local activity may simply start again.
+      const wasBystander = this.node.spec.inline && this.scope.consideredCancelled && this.overruled.size === 0;
+      if (!outcome || (wasBystander && outcome.result.kind === 'failed')) giveBack(instance);
       else if (this.overruled.has(instance.record) && outcome.result.kind === 'failed') {
         recordOutcome(instance.record, outcome);
       } else {

@@ -30,7 +30,7 @@ export async function lane({ task, input }: Lane): Promise<TaskOutcome[]> {
   for (const call of input.calls) {
     const single = { ...input, calls: [call] };
     const ended = await startTaskActivity(task, single).catch((error: unknown) => outcomesOfFailure(error, single));
-    const [outcome] = ended as TaskOutcome[];
+    const [outcome] = ended;
     if (!outcome) break;
     outcomes.push(outcome);
     size += JSON.stringify(outcome).length;

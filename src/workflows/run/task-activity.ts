@@ -6,7 +6,7 @@ import {
   CancelledFailure,
   isCancellation,
   scheduleActivity,
-  scheduleLocalActivity,
+  type LocalActivityOptions,
   TimeoutFailure,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -28,7 +28,13 @@ const NO_TIME_LIMIT_MS = 10 * 365 * 24 * 60 * 60 * 1000;
 /** The worker enforces a task's time limit. Temporal's is a backstop, with room for a runner's start. */
 const BACKSTOP_MS = 5 * 60_000;
 
-export type TaskRouting = Pick<TaskSpec, 'id' | 'queue' | 'inline'> & {
+export const INLINE_OPTIONS: LocalActivityOptions = {
+  retry: { maximumAttempts: 1 },
+  startToCloseTimeout: NO_TIME_LIMIT_MS,
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+};
+
+export type TaskRouting = Pick<TaskSpec, 'id' | 'queue'> & {
   /** The run's own worker gets it first. Off for a task that this worker has just handed back. */
   eager: boolean;
 };
@@ -40,14 +46,10 @@ export function activityIdOf(taskId: string, { calls }: TaskActivity): string {
 
 export function startTaskActivity(task: TaskRouting, input: TaskActivity): Promise<TaskActivityResult> {
   const { tryNumber, lastTry } = input.calls[0]!;
-  const options = {
+  return scheduleActivity(task.id, [input], {
     retry: retryPolicy(input.retry, tryNumber, input.retry ? lastTry : tryNumber),
     startToCloseTimeout: input.timeoutMs ? input.timeoutMs * input.calls.length + BACKSTOP_MS : NO_TIME_LIMIT_MS,
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-  };
-  if (task.inline) return scheduleLocalActivity(task.id, [input], options);
-  return scheduleActivity(task.id, [input], {
-    ...options,
     activityId: activityIdOf(task.id, input),
     taskQueue: taskQueueOf(workflowInfo().taskQueue, task.queue),
     heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
