@@ -39,7 +39,7 @@ export async function benchCommands(): Promise<void> {
       starts.push(await Cleanup.after((inner) => timed(() => startStandalone(cwd, inner))));
     }
     note('`standalone` until it is ready', median(starts), 3000);
-    const pid = await startStandalone(cwd, cleanup);
+    const { pid } = await startStandalone(cwd, cleanup);
     note('`dags list`', await timeCommand(cwd, 'dags', 'list'), 500);
     note('`dags list-runs`', await timeCommand(cwd, 'dags', 'list-runs', 'etl_demo'), 500);
     note('`dags trigger --wait`, three tasks', await timeCommand(cwd, 'dags', 'trigger', 'etl_taskflow', '--wait'));
@@ -59,10 +59,9 @@ export async function benchCommands(): Promise<void> {
     const listed = async (path: string, text: string): Promise<boolean> =>
       (await (await fetch(url + path)).text()).includes(text);
     const start = async (): Promise<void> => {
-      await startStandalone(cwd, cleanup, (address) => (url = address));
-      await whenReady('1,000 DAGs', () => listed('/api/dags', `"dag_${MANY - 1}"`), 100);
+      ({ url } = await startStandalone(cwd, cleanup, /^Registered/m));
     };
-    note('`standalone` until 1,000 new files are listed', await timed(start));
+    note('`standalone` until 1,000 new DAGs are registered', await timed(start));
     note('`dags list`, 1,000 DAGs', await timeCommand(cwd, 'dags', 'list'), 500);
     save(7, 'edited');
     note(
@@ -91,8 +90,8 @@ async function timeCommand(cwd: string, ...args: string[]): Promise<number> {
   return median(times);
 }
 
-/** Gives its pid once it says that it is ready. */
-function startStandalone(cwd: string, cleanup: Cleanup, onUrl?: (url: string) => void): Promise<number> {
+/** Resolves once it has printed `awaited`. */
+function startStandalone(cwd: string, cleanup: Cleanup, awaited = /^Ready/m): Promise<{ pid: number; url: string }> {
   const child = spawn(process.execPath, [CLI, 'standalone', '--port', '0', '--temporal-port', '0'], { cwd, env });
   const exited = once(child, 'exit');
   cleanup.add(() => (child.kill('SIGINT'), exited));
@@ -101,9 +100,8 @@ function startStandalone(cwd: string, cleanup: Cleanup, onUrl?: (url: string) =>
     child.stderr.resume();
     child.stdout.on('data', (chunk: Buffer) => {
       output += chunk.toString();
-      if (!/^Ready/m.test(output)) return;
-      onUrl?.(new URL(/^Web page +(\S+)/m.exec(output)![1]!).origin);
-      resolve(child.pid!);
+      if (!awaited.test(output)) return;
+      resolve({ pid: child.pid!, url: new URL(/^Web page +(\S+)/m.exec(output)![1]!).origin });
     });
     void exited.then(() => reject(new Error(`standalone ended: ${output}`)));
   });

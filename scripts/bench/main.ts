@@ -1,27 +1,28 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { installRuntime } from '../../worker/runtime.js';
+import { benchShapes, PEERS } from './shapes.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     peers: { type: 'boolean', default: false },
+    peer: { type: 'string', multiple: true },
     trials: { type: 'string', default: '7' },
     case: { type: 'string' },
   },
 });
-const { peers } = values;
+const peers = values.peers ? PEERS : (values.peer ?? []);
 const trials = Number(values.trials);
 
 const PARTS: Record<string, () => Promise<void>> = {
-  shapes: async () =>
-    (await import('./shapes.js')).benchShapes({ peers, python: peers || wanted.includes('python'), trials }),
+  shapes: async () => benchShapes({ peers, python: peers.includes('airflow') || wanted.includes('python'), trials }),
   scheduling: async () => (await import('./scheduling.js')).benchScheduling(),
   wide: async () => (await import('./wide.js')).benchWide(values.case),
   commands: async () => (await import('./commands.js')).benchCommands(),
   web: async () => (await import('./web.js')).benchWeb(),
 };
-const wanted = positionals.length > 0 ? positionals : peers ? ['shapes'] : [...Object.keys(PARTS), 'python'];
+const wanted = positionals.length > 0 ? positionals : peers.length > 0 ? ['shapes'] : [...Object.keys(PARTS), 'python'];
 
 async function main(): Promise<void> {
   const unknown = wanted.find((name) => !(name in PARTS) && name !== 'python');

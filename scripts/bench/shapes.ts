@@ -31,8 +31,10 @@ const GOALS: Goal[] = [
   { ours: 'dagtide, inline', theirs: 'hand-written, local', speedUp: 1 / 1.25 },
 ];
 
+export const PEERS = ['stock', 'airflow', 'prefect'];
+
 export interface ShapeOptions {
-  peers: boolean;
+  peers: string[];
   python: boolean;
   trials: number;
 }
@@ -49,16 +51,21 @@ export async function benchShapes({ peers, python, trials }: ShapeOptions): Prom
     const contenders = [ours('dagtide', 'plain'), plain, ours('dagtide, inline', 'inline'), local];
     await race(contenders, trials, times, [...SHAPES, ...SHAPES, ...SHAPES]);
     if (python) await race(await startPython(server, cleanup), slowTrials, times);
-    if (peers) await race([await startStock(server, cleanup)], slowTrials, times);
+    if (peers.includes('stock')) await race([await startStock(server, cleanup)], slowTrials, times);
   });
-  if (peers) {
-    const { startAirflow } = await import('./peers/airflow.js');
-    const { startPrefect } = await import('./peers/prefect.js');
-    for (const start of [startAirflow, startPrefect]) {
+  const starters = {
+    airflow: async (cleanup: Cleanup) => (await import('./peers/airflow.js')).startAirflow(cleanup),
+    prefect: async (cleanup: Cleanup) => (await import('./peers/prefect.js')).startPrefect(cleanup),
+  };
+  try {
+    for (const [name, start] of Object.entries(starters)) {
+      if (!peers.includes(name)) continue;
       await Cleanup.after(async (cleanup) => race([await start(cleanup)], slowTrials, times, SHAPES.slice(0, 2)));
     }
+  } finally {
+    // A peer that fails must not cost the figures of the others.
+    report(new Map([...times].filter(([, medians]) => medians.length === SHAPES.length)));
   }
-  report(times);
 }
 
 async function startPython(server: Settings, cleanup: Cleanup): Promise<Contender[]> {
