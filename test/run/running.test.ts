@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listRuns } from 'dagtide/client';
+import { setVariable } from '../../src/store/variables.js';
 import { type Cluster, startCluster, statesOf } from '../support/cluster.js';
 import { eventually } from '../support/eventually.js';
 import { isAlive } from '../support/processes.js';
+import { expectNoSecretIn } from '../support/secrets.js';
 
 const dags = String.raw`
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
@@ -84,6 +86,8 @@ dag('inline_group', { defaultArgs: { inline: true } }, () => {
   operator('slow', async () => { await meet('slow'); await new Promise(() => {}); }, { executionTimeout: '1s' });
   operator('fine', () => meet('fine')).before(operator('next', () => 'ran'));
 });
+
+dag('leaky', {}, () => { operator('leak', ({ getVariable }) => getVariable('api_token')).before(operator('use', ({ ti }) => ti.xcomPull({ taskIds: 'leak' }))); });
 
 dag('mixed', {}, () => {
   chain(
@@ -270,4 +274,11 @@ test('a scheduled run that was refused is listed as failed, and a refused trigge
   await eventually(async () =>
     expect(await listRuns(cluster.project, 'vanished')).toMatchObject([{ runId, state: 'failed' }]),
   );
+});
+
+test("a secret that a task returns reaches the next task, but not Temporal's history", async () => {
+  await setVariable(cluster.project.store, 'api_token', 'hunter2hunter2');
+  const run = await cluster.run('leaky');
+  expect(run.xcoms.use.return_value).toBe('hunter2hunter2');
+  await expectNoSecretIn(cluster, run, ['hunter2hunter2']);
 });
