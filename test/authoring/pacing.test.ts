@@ -30,10 +30,10 @@ test('triggerDag looks again after a second, and backs off to its pokeInterval',
   expect(pauses.slice(0, 6)).toEqual([1, 2, 4, 8, 10, 10]);
 });
 
-test.each([true, false])('a run refused late fails its trigger (waitForCompletion: %s)', async (waitForCompletion) => {
+test('a run that is gone fails the task that waits for it', async () => {
   const answers = [() => Promise.reject(new Error('No worker answered.')), async () => []];
   const { pauses, result } = await pausesOf(
-    () => triggerDag('t', 'other', { waitForCompletion }),
+    () => triggerDag('t', 'other', { waitForCompletion: true }),
     () => answers.shift()!(),
   );
   expect(pauses).toEqual([1]);

@@ -59,8 +59,8 @@ describe('an altered history fails, naming the run and the first event that diff
   test('another inline task', async () => {
     const history = historyOf('inline.1');
     const dataOf = (event) => event.markerRecordedEventAttributes.details.data.payloads[0];
-    const marker = eventsLike(history, 'markerRecorded').find((event) => atob(dataOf(event).data).includes('"slow"'));
-    rewrite(dataOf(marker), '"slow"', '"other"');
+    const [, marker] = eventsLike(history, 'markerRecorded');
+    rewrite(dataOf(marker), `"${JSON.parse(atob(dataOf(marker).data)).activity_type}"`, '"other"');
     await expectFailure(history, marker, /MarkerRecorded: .*'other'/);
   });
 

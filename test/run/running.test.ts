@@ -10,7 +10,7 @@ import { expectNoSecretIn } from '../support/secrets.js';
 const dags = String.raw`
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { spawn } from 'node:child_process';
-import { bash, chain, dag, empty, FailTask, operator, sh, task } from 'dagtide';
+import { bash, chain, dag, empty, FailTask, operator, sh, task, triggerDag } from 'dagtide';
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const add = task('add', (n: number) => n + 1);
@@ -87,6 +87,7 @@ dag('inline_group', { defaultArgs: { inline: true } }, () => {
   operator('fine', () => meet('fine')).before(operator('next', () => 'ran'));
 });
 
+dag('misdirected', {}, () => { triggerDag('start', 'no_such_dag'); });
 dag('leaky', {}, () => { operator('leak', ({ getVariable }) => getVariable('api_token')).before(operator('use', ({ ti }) => ti.xcomPull({ taskIds: 'leak' }))); });
 
 dag('mixed', {}, () => {
@@ -281,4 +282,9 @@ test("a secret that a task returns reaches the next task, but not Temporal's his
   const run = await cluster.run('leaky');
   expect(run.xcoms.use.return_value).toBe('hunter2hunter2');
   await expectNoSecretIn(cluster, run, ['hunter2hunter2']);
+});
+
+test('a task that triggers a DAG which does not exist fails, although it does not wait for the run', async () => {
+  const { tasks } = await cluster.run('misdirected');
+  expect(tasks.start).toMatchObject({ state: 'failed', error: expect.stringContaining('no DAG "no_such_dag"') });
 });

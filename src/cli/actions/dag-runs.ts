@@ -45,7 +45,10 @@ export async function trigger(project: Project, dagId: string, flags: TriggerFla
     runId: flags.runId,
     logicalDate,
   });
-  if (!report) say(`warning: No worker has taken up the run yet. It starts when one that has the DAG "${dagId}" does.`);
+  if (!report)
+    say(
+      `warning: No worker has confirmed the run yet. It is safe in Temporal, and runs on any worker that has the DAG "${dagId}".`,
+    );
   if (!flags.wait) {
     const { tasks: _tasks, ...started } = report ?? { dagId, runId, state: 'queued', tasks: {} };
     return printResult(flags.output, { ...started, workflowId }, () => print(`Started the run ${runId} of ${dagId}.`));

@@ -60,7 +60,7 @@ export async function explain(
   const answers: { runId: string | null; taskId?: string; reasons: string[] }[] = [];
   for (const runId of runIds) answers.push({ runId, taskId, reasons: await explainTask(project, dagId, runId, task) });
   if (given === undefined && !task) {
-    await requireRegistered(project, dagId);
+    if (runIds.length === 0) await requireRegistered(project, dagId);
     answers.push({ runId: null, reasons: await explainRun(project, dagId) });
   }
   await printResult(output, answers, () => {

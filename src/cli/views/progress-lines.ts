@@ -24,7 +24,7 @@ export function printProgress(
     task ? printableLine(instanceName(task.taskId, task.mapIndex)) : '',
     paintState(state, stream),
     task && task.tries > 1 ? `(try ${task.tries})` : '',
-    hasFailed && progress.error ? printableLine(progress.error.slice(0, ERROR_LENGTH)) : '',
+    progress.error && (task || hasFailed) ? printableLine(progress.error.slice(0, ERROR_LENGTH)) : '',
   ];
   stream.write(`${parts.filter(Boolean).join('  ')}\n`);
 }

@@ -56,8 +56,8 @@ export class Flight {
       record.state = options.inLane ? 'queued' : 'running';
       record.dueAt = record.blockedBy = undefined;
       run.plan.xcoms.applyRecord(node.id, instance.mapIndex, record);
-      // A sensor's pokes come and go too often to be worth showing.
-      if (!record.wait) run.display.showTask(instance);
+      // A sensor's pokes, and offers of a task that workers hand back, come and go too often to be worth showing.
+      if (!record.wait && record.missingSince === undefined) run.display.showTask(instance);
     }
     this.input = {
       run: run.snapshot.run,
@@ -145,10 +145,12 @@ export class Flight {
   private settle(instance: Instance, outcome: TaskOutcome): TaskEvent | undefined {
     const { plan, display, snapshot } = this.run;
     const { record, mapIndex } = instance;
+    const wasMissing = record.missingSince !== undefined;
     const { final, event } = applyOutcome(instance, outcome, snapshot.run, Date.now());
     plan.xcoms.applyRecord(this.node.id, mapIndex, record);
     if (final) plan.finish(instance, final);
-    if ((record.wait?.count ?? 1) === 1) display.showTask(instance);
+    const isNews = record.missingSince === undefined ? (record.wait?.count ?? 1) === 1 : !wasMissing;
+    if (isNews) display.showTask(instance);
     return event;
   }
 

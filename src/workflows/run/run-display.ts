@@ -33,7 +33,9 @@ export class RunDisplay {
     this.writeMemoSoon();
   }
 
-  showTask({ node, mapIndex, record: { state, tries, error } }: Instance): void {
+  showTask({ node, mapIndex, record }: Instance): void {
+    const { state, tries } = record;
+    const error = record.missingSince === undefined ? record.error : record.blockedBy;
     const { dagId, runId } = this.snapshot.run;
     this.unshown.push({ dagId, runId, taskId: node.id, mapIndex, state, tries, error });
     this.writeMemoSoon();
