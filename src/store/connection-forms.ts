@@ -4,16 +4,7 @@ import type { Connection } from '../spec/values.js';
 import { jsonMembers, parseIfJson } from './json-members.js';
 
 /** Airflow's names for a connection's fields. */
-const CONNECTION_FIELDS = [
-  'conn_type',
-  'description',
-  'login',
-  'password',
-  'host',
-  'port',
-  'schema',
-  'extra',
-] as const;
+const CONNECTION_FIELDS = ['conn_type', 'description', 'login', 'password', 'host', 'port', 'schema', 'extra'] as const;
 export type ConnectionFields = Partial<Record<(typeof CONNECTION_FIELDS)[number], string>>;
 
 /** Exports and API answers carry these too. */
